@@ -15,7 +15,7 @@ class WithCourse(build_py):
             bundle = runpy.run_path("autograder/bundle.py")
             target = Path(self.build_lib, "autograder", bundle["FOLDER"])
             shutil.rmtree(target, ignore_errors=True)
-            bundle["copy"]((*bundle["COURSE"], bundle["EXAMPLE"]), target)
+            bundle["copy"]((*bundle["EVERY_COURSE"], *bundle["COURSE"], bundle["EXAMPLE"]), target)
 
 
 setup(cmdclass={"build_py": WithCourse})

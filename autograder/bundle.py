@@ -5,6 +5,7 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parent
 FOLDER = "bundled"  # inside the installed package, which student code cannot read
+EVERY_COURSE = (".gitignore", "nbgrader_config.json")
 COURSE = ("lib", "release", "solutions", "source", "tests/hidden", "nbgrader_config.py")
 EXAMPLE = "example"
 

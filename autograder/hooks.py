@@ -8,14 +8,16 @@ import atexit
 import contextlib
 import gc
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from nbconvert.exporters import NotebookExporter
 from nbgrader.converters import BaseConverter, NbGraderException
 from nbgrader.coursedir import CourseDirectory
+from traitlets import TraitError
 
 from autograder.course import CourseError, log
-from autograder.course.layout import Course
+from autograder.course.layout import Course, read_config
 
 
 class _Hook(NotebookExporter):
@@ -38,6 +40,11 @@ class AutogradeHook(_Hook):
         from autograder.records.run import Options
         from autograder.reporting.autograde import grade
 
+        if "exporter_class" not in converter.config.GenerateAssignment:
+            # `configure` has not run, so nbgrader_config.json led here. nbgrader passes over a
+            # nbgrader_config.py that fails, and would grade with no sandbox and no hidden test.
+            read_config(Path.cwd())
+            return
         folders = self.course.folders
         options = Options(
             folders.student_id,
@@ -108,7 +115,7 @@ def _reporting_to(converter: BaseConverter) -> Iterator[None]:
     earlier, log.parent = log.parent, converter.log
     try:
         yield
-    except CourseError as error:
+    except (CourseError, TraitError) as error:
         converter.log.error("%s", error)
         raise NbGraderException(str(error)) from None
     finally:

@@ -4,21 +4,21 @@ from pathlib import Path
 
 import nbformat
 
+from autograder.authoring.expand import notebook_name, source_notebook
 from autograder.authoring.handout import handout
-from autograder.authoring.text import notebook_name, source_notebook, text_path
 from autograder.course import CourseError, cells
 from autograder.course.assignment import Assignment, load, read_notebook
 from autograder.course.cells import Notebook
 from autograder.course.files import Files, digest, read_tree, write_tree
 from autograder.course.layout import Course, is_public_copy
 from autograder.course.names import imports
-from autograder.grading import assemble
+from autograder.grading import assemble, control
 from autograder.grading.plan import as_submission
 from autograder.grading.pool import Pool
 
 
 def names(course: Course) -> list[str]:
-    texts = text_path(course, "*").parent.glob("*.md")
+    texts = course.text("*").parent.glob("*.md")
     return sorted({*course.assignments(), *(p.stem for p in texts if p.stem.lower() != "readme")})
 
 
@@ -68,7 +68,7 @@ def _stamp(notebook: Notebook, key: str) -> str:
 
 
 def _source(course: Course, name: str, write: bool) -> list[Path]:
-    text = text_path(course, name)
+    text = course.text(name)
     if not text.exists():
         return []
     notebook = source_notebook(course, name)
@@ -152,17 +152,11 @@ def _execute(assignment: Assignment) -> dict[str, Notebook]:
         outcome = pool.submit(solutions).result()
     if outcome.problem:
         raise CourseError(f"The solutions of {assignment.name} could not be run. {outcome.problem}")
-    for name, run in outcome.runs.items():
-        for index, shown in run.outputs.items():
-            cell = solutions.notebooks[name].notebook["cells"][index]
-            errors = [output for output in shown if output["output_type"] == "error"]
-            if errors and "raises-exception" not in cell["metadata"].get("tags", ()):
-                start = cell["source"].strip().partition("\n")[0]
-                trace = "\n".join(errors[0]["traceback"])
-                raise CourseError(
-                    f"In {name}.ipynb, the cell that starts `{start}` fails:\n{trace}\n"
-                    "If it is meant to, give it the tag `raises-exception`."
-                )
+    for place, error in control.errors_in_cells(assignment, outcome):
+        raise CourseError(
+            f"{place}: the solutions fail here. {error}\n"
+            "If the cell is meant to fail, give it the tag `raises-exception`."
+        )
     return {n: assemble.executed(solutions.notebooks[n], run) for n, run in outcome.runs.items()}
 
 

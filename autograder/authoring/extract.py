@@ -20,8 +20,10 @@ class Module:
         try:
             text = path.read_text(encoding="utf-8")
             self.body = ast.parse(text, path).body
-        except (OSError, SyntaxError) as error:
-            raise CourseError(f"{path} cannot be read: {error}") from None
+        except OSError as error:
+            raise CourseError(f"{path} cannot be read: {error.strerror}.") from None
+        except SyntaxError as error:
+            raise CourseError(f"{path}:{error.lineno}: {error.msg}.") from None
         self.lines = text.splitlines()
         self.functions = {n.name: n for n in self.body if isinstance(n, ast.FunctionDef)}
 
@@ -90,9 +92,6 @@ class Module:
         return found
 
 
-def locate(root: Path, dotted: str) -> tuple[Module, str]:
-    """``least_squares.solve_qr`` is that function of ``lib/reference/least_squares.py``."""
-    *module, name = dotted.split(".")
-    if not module:
-        raise CourseError(f"`{dotted}` should be MODULE.FUNCTION, from lib/reference.")
-    return Module(root.joinpath(*REFERENCE.split("."), *module).with_suffix(".py")), name
+def locate(root: Path, dotted: str) -> Module:
+    """``least_squares.solve_qr`` is in ``lib/reference/least_squares.py``."""
+    return Module(root.joinpath(*f"{REFERENCE}.{dotted}".split(".")[:-1]).with_suffix(".py"))

@@ -49,7 +49,7 @@ def _secrets(assignment: Assignment) -> Iterator[tuple[str, set[str]]]:
                     f"what `{cells.grade_id(whole)}` hides",
                     _lines(part) - _lines(shown["source"]),
                 )
-    given = {cells.grade_id(cell) for sheet in assignment.sheets for cell in sheet.release["cells"]}
+    given = {cells.grade_id(cell) for cell in assignment.all_cells("release")}
     for name, data in assignment.course.test_files(assignment.name).items():
         text = data.decode(errors="replace")
         if name.startswith("tests/") and name.endswith(".py"):

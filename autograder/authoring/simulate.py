@@ -22,8 +22,7 @@ def simulated_class(
     rng = random.Random(0)
     wrong = list(variants.catalogued(assignment, "mistakes.py"))
     right = list(variants.catalogued(assignment, "alternatives.py"))
-    everything = (cell for sheet in assignment.sheets for cell in sheet.release["cells"])
-    answers = [cell for cell in everything if cells.is_answer(cell) and cells.is_code(cell)]
+    answers = filter(cells.is_code, filter(cells.is_answer, assignment.all_cells("release")))
     stubs = [Variant(cells.label(cell), "blank", cell["source"]) for cell in answers]
     folder = assignment.course.solutions(assignment.name)
     solved = {s.name: read_notebook(folder / f"{s.name}.ipynb") for s in assignment.sheets}

@@ -14,6 +14,7 @@ TOOLKIT = tuple(
 def lay_out(root: Path, empty: bool) -> None:
     if root.exists() and (not root.is_dir() or any(p.name != ".git" for p in root.iterdir())):
         raise CourseError(f"{root} is already in use. Name a new or empty folder.")
+    bundle.copy(bundle.EVERY_COURSE, root)
     if empty:
         bundle.copy(("lib/__init__.py", "lib/reference/__init__.py", *TOOLKIT), root)
         litter = shutil.ignore_patterns("__pycache__")

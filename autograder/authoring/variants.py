@@ -11,7 +11,7 @@ from autograder.course.assignment import Assignment, Sheet
 from autograder.course.files import Files
 from autograder.course.names import names
 
-# Each stands in for a solution that has been renamed `_right`.
+# Each stands in for a solution that has been renamed.
 _FILLED = """
 def {name}(*args, **kwargs):
     import numpy as np
@@ -28,7 +28,7 @@ def {name}(*args, **kwargs):
         return np.full_like(x, {value})[()]
 
     try:
-        return filled(_right(*args, **kwargs))
+        return filled({right}(*args, **kwargs))
     except Exception:
         return {value}
 """
@@ -38,7 +38,7 @@ def {name}(*args, **kwargs):
 
     given = [*args, *kwargs.values()]
     try:
-        shape = np.shape(_right(*args, **kwargs))
+        shape = np.shape({right}(*args, **kwargs))
         return next(x for x in given if hasattr(x, "shape") and x.shape == shape)
     except Exception:
         return given[0]
@@ -54,12 +54,13 @@ class Variant:
     name: str
     source: str
     hint: str = ""
+    place: str = ""
 
 
 def solutions(assignment: Assignment) -> dict[str, str]:
     """The source of each answer cell, by grade id."""
-    everything = (cell for sheet in assignment.sheets for cell in sheet.solution["cells"])
-    return {cells.grade_id(cell): cell["source"] for cell in everything if cells.is_answer(cell)}
+    answers = filter(cells.is_answer, assignment.all_cells("solution"))
+    return {cells.grade_id(cell): cell["source"] for cell in answers}
 
 
 def functions(assignment: Assignment, exercises: Mapping[str, object]) -> dict[str, str]:
@@ -88,10 +89,9 @@ def handed_in(assignment: Assignment, variants: list[Variant] | None) -> Files:
 
 def trivial(exercise: str, solution: str) -> Iterator[Variant]:
     for name, (template, value) in _TRIVIAL.items():
-        stand_in = template.format(name=exercise, value=value).replace(
-            "_right", f"_right_{exercise}"
-        )
-        yield Variant(exercise, name, f"{solution}\n\n_right_{exercise} = {exercise}\n{stand_in}")
+        right = f"_right_{exercise}"
+        stand_in = template.format(name=exercise, value=value, right=right)
+        yield Variant(exercise, name, f"{solution}\n\n{right} = {exercise}\n{stand_in}")
 
 
 def catalogued(assignment: Assignment, file: str) -> Iterator[Variant]:
@@ -99,27 +99,30 @@ def catalogued(assignment: Assignment, file: str) -> Iterator[Variant]:
     path = assignment.course.hidden_tests(assignment.name) / file
     if not path.exists():
         return
-    module = Module(path)
-    code = (c for sheet in assignment.sheets for c in sheet.solution["cells"] if cells.is_code(c))
+    module, answers = Module(path), solutions(assignment)
+    code = filter(cells.is_code, assignment.all_cells("solution"))
     lasting = (cell for cell in code if not cells.is_experiment(cell) and not cells.is_test(cell))
     provided = {name for cell in lasting for name in names(cell["source"]).binds}
-    for node in module.body:
-        for call in node.decorator_list if isinstance(node, ast.FunctionDef) else ():
-            assert isinstance(node, ast.FunctionDef)
-            place = f"{path}:{node.lineno}"
+    for node in (node for node in module.body if isinstance(node, ast.FunctionDef)):
+        place = f"{path}:{node.lineno}"
+        for decorator in node.decorator_list:
             if module.functions[node.name] is not node:
                 raise CourseError(f"{place}: `{node.name}` is defined again further down.")
-            match call:
-                case ast.Call(
-                    args=[
-                        ast.Name(name) | ast.Attribute(attr=name) | ast.Constant(str(name)),
-                        *rest,
-                    ]
-                ):
-                    hints = [*rest, *(k.value for k in call.keywords if k.arg == "hint")]
-                    if name + cells.ANSWER_SUFFIX not in solutions(assignment):
-                        raise CourseError(f"{place}: there is no answer cell `{name}-answer`.")
-                    if hints and not isinstance(hints[0], ast.Constant):
-                        raise CourseError(f"{place}: the hint must be a plain string.")
-                    hint = ast.literal_eval(hints[0]) if hints else ""
-                    yield Variant(name, node.name, module.cell(node.name, provided, name), hint)
+            exercise, hint = _arguments(decorator, place)
+            if exercise + cells.ANSWER_SUFFIX not in answers:
+                raise CourseError(f"{place}: there is no answer cell `{exercise}-answer`.")
+            source = module.cell(node.name, provided, exercise)
+            yield Variant(exercise, node.name, source, hint, place)
+
+
+def _arguments(decorator: ast.expr, place: str) -> tuple[str, str]:
+    """The exercise and the hint."""
+    match decorator:
+        case ast.Call(
+            args=[ast.Name(name) | ast.Attribute(attr=name) | ast.Constant(str(name)), *rest]
+        ):
+            hints = [*rest, *(k.value for k in decorator.keywords if k.arg == "hint")]
+            if hints and not isinstance(hints[0], ast.Constant):
+                raise CourseError(f"{place}: the hint must be a plain string.")
+            return name, ast.literal_eval(hints[0]) if hints else ""
+    raise CourseError(f"{place}: the decorator's first argument must be the exercise.")

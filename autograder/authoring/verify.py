@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from autograder.authoring import build, leaks, variants
 from autograder.authoring.mutants import mutants
-from autograder.authoring.text import text_path
 from autograder.authoring.variants import Variant
 from autograder.course import CourseError
 from autograder.course.assignment import Assignment, load
@@ -36,7 +35,7 @@ def verify(course: Course, name: str, with_mutants: bool = False) -> Findings:
             functions = variants.functions(assignment, pool.contents.keys)
             _prove_ends(pool, findings)
             _prove_variants(pool, functions, findings)
-        if text_path(course, name).exists():
+        if course.text(name).exists():
             stale = (p for p in build.build(course, name, write=False) if p.name != "lib")
             findings.faults += (f"{path} is stale: run `numgrade build`." for path in stale)
         if with_mutants:
@@ -70,7 +69,11 @@ def _prove_ends(pool: Pool, findings: Findings) -> None:
     marks = _marks(solved.result())
     for name, mark in marks:
         if not _is_full(mark):
-            findings.faults.append(f"the solutions lose points. {wording.as_text(name, mark)}")
+            first = next(check for check in mark.checks if check.kind != "passed")
+            said = f"{first.place}: the solutions lose points. {wording.as_text(name, mark)}"
+            if first.kind != "failed":  # every other answer would meet the same
+                raise CourseError(said)
+            findings.faults.append(said)
     for name, mark in _marks(blank.result()):
         if mark.score:
             findings.faults.append(f"the untouched release earns {mark.score:g} on `{name}`.")
@@ -93,7 +96,7 @@ def _prove_variants(pool: Pool, functions: dict[str, str], findings: Findings) -
     assignment, fault = pool.assignment, findings.faults.append
     wrong = list(variants.catalogued(assignment, "mistakes.py"))
     for variant, mark in grade_variants(pool, wrong):
-        who = f"the mistake `{variant.name}`"
+        who = f"{variant.place}: the mistake `{variant.name}`"
         if _is_full(mark):
             fault(f"{who} keeps every point of `{variant.exercise}`.")
         elif mark.hidden and mark.hint != variant.hint:
@@ -102,9 +105,8 @@ def _prove_variants(pool: Pool, functions: dict[str, str], findings: Findings) -
     right = list(variants.catalogued(assignment, "alternatives.py"))
     for variant, mark in grade_variants(pool, right):
         if not _is_full(mark):
-            fault(
-                f"the alternative `{variant.name}` loses. {wording.as_text(variant.exercise, mark)}"
-            )
+            said = wording.as_text(variant.exercise, mark)
+            fault(f"{variant.place}: the alternative `{variant.name}` loses. {said}")
     idle = [v for name, solution in functions.items() for v in variants.trivial(name, solution)]
     for variant, mark in grade_variants(pool, idle):
         if passed := [check.id for check in mark.checks if check.kind == "passed"]:
@@ -123,9 +125,8 @@ def _try_mutants(pool: Pool, functions: dict[str, str], findings: Findings) -> N
         reasons = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
     except tomllib.TOMLDecodeError as error:
         raise CourseError(f"{path}: {error}") from None
-    if not all(
-        _is_full(mark) for _, mark in _marks(pool.submit(_work(assignment, []), False).result())
-    ):
+    solved = pool.submit(_work(assignment, []), experiments=False).result()
+    if not all(_is_full(mark) for _, mark in _marks(solved)):
         raise CourseError(f"mutants need solutions that pass each test in {MUTANT_SECONDS} s.")
     slips = [mutant for name, source in functions.items() for mutant in mutants(name, source)]
     survivors = [mutant for mutant, mark in grade_variants(pool, slips) if _is_full(mark)]

@@ -33,9 +33,11 @@ def course_here(root: Path | None = None) -> Iterator["Course"]:
 
 @contextlib.contextmanager
 def reported() -> Iterator[None]:
+    from traitlets import TraitError  # a setting of the wrong type
+
     try:
         yield
-    except (CourseError, OSError) as error:
+    except (CourseError, OSError, TraitError) as error:
         typer.echo(str(error), err=True)
         raise typer.Exit(1) from None
 

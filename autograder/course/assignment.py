@@ -3,10 +3,13 @@
 import contextlib
 import copy
 import json
+import re
+import traceback
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import nbformat
 from nbgrader import preprocessors
@@ -14,8 +17,8 @@ from nbgrader.converters import GenerateAssignment
 from nbgrader.nbgraderformat import SchemaTooOldError
 from traitlets.utils.importstring import import_item
 
-from autograder.course import CourseError, cells
-from autograder.course.cells import Notebook
+from autograder.course import CourseError, cells, places
+from autograder.course.cells import Cell, Notebook
 from autograder.course.files import Files, overlay, read_tree
 from autograder.course.layout import Course, is_public_copy
 from autograder.course.names import imports, names
@@ -29,6 +32,10 @@ class Sheet:
     solution: Notebook  # with answers and hidden tests
     master: Notebook  # with stubs and hidden tests
     release: Notebook  # with stubs only
+
+    @property
+    def file(self) -> str:
+        return f"{self.name}.ipynb"
 
     @property
     def is_python(self) -> bool:
@@ -63,11 +70,26 @@ class Assignment:
     files: Files  # what lies beside the notebooks, less lib/public
     public: Files
 
+    def all_cells(self, form: Literal["solution", "master", "release"]) -> Iterator[Cell]:
+        return (cell for sheet in self.sheets for cell in getattr(sheet, form)["cells"])
+
+    def place(self, sheet: Sheet, cell: Cell, line: int = 1) -> str:
+        """Where the instructor wrote that line of a cell: the text, ``lib`` or the notebook."""
+        source = cell["source"]
+        found = [places.of_pattern(self.course.text(self.name), f"^{re.escape(source)}$", line - 1)]
+        code = "".join(source.split("\n")[line - 1 : line]).strip()
+        for function in names(source).defines:
+            pattern = rf"(?s)^(?=def {function}\().*?({re.escape(code)})"
+            modules = self.course.root.glob("lib/reference/**/*.py")
+            found += (places.of_pattern(module, pattern) for module in modules)
+        notebook = self.course.path("source", self.name) / sheet.file
+        return next(filter(None, found), places.of_cell(notebook, cell))
+
     @cached_property
     def modules(self) -> list[str]:
         """What its notebooks import, less the files beside them, which a student may replace."""
         local = {name.partition("/")[0].removesuffix(".py") for name in self.files}
-        code = (c for sheet in self.sheets for c in sheet.solution["cells"] if cells.is_code(c))
+        code = filter(cells.is_code, self.all_cells("solution"))
         found = dict.fromkeys(module for cell in code for module in imports(cell["source"]))
         return [module for module in found if module.partition(".")[0] not in local]
 
@@ -133,8 +155,15 @@ def make_sheet(course: Course, assignment: str, path: Path, notebook: Notebook) 
         raise CourseError(f"{path} has old nbgrader metadata. Run `nbgrader update .`") from None
     except Exception as error:
         cause = getattr(error.__context__, "message", None) or error
-        raise CourseError(f"{path}: {cause}") from error
+        raise CourseError(f"{_blame(path, error)}: {cause}") from error
     master = forms.get("master", notebook)
     # As plain dictionaries, which are read several times faster than nbformat's nodes.
     plain = json.loads(json.dumps([forms.get("solution", master), master, notebook]))
     return Sheet(path.stem, *plain)
+
+
+def _blame(path: Path, error: BaseException) -> str:
+    """nbgrader's messages seldom name the cell, so it is taken from the step that failed."""
+    frames = traceback.walk_tb((error.__context__ or error).__traceback__)
+    held = [frame.f_locals["cell"] for frame, _ in frames if "cell" in frame.f_locals]
+    return places.of_cell(path, held[-1]) if held else str(path)

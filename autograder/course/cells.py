@@ -5,6 +5,7 @@ from typing import Any
 Cell = dict[str, Any]
 Notebook = dict[str, Any]
 ANSWER_SUFFIX = "-answer"
+DIRECTIONS = "directions"  # the tag of cells on running and handing in, which feedback leaves out
 _ROLES = ("solution", "locked", "grade", "task")
 
 
@@ -46,8 +47,12 @@ def is_locked(cell: Cell) -> bool:
     return not is_answer(cell) and any(map(_grading(cell).get, ("locked", "grade", "task")))
 
 
+def has_tag(cell: Cell, tag: str) -> bool:
+    return tag in cell["metadata"].get("tags", ())
+
+
 def is_experiment(cell: Cell) -> bool:
-    tagged = "experiment" in cell["metadata"].get("tags", ())
+    tagged = has_tag(cell, "experiment")
     return tagged and is_code(cell) and not is_answer(cell) and not is_test(cell)
 
 

@@ -7,16 +7,27 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from jupyter_core.paths import jupyter_config_path
 from nbgrader.converters import Autograde
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import Execute
 from traitlets.config import Config, PyFileConfigLoader
 
-from autograder.course import CourseError
+from autograder.course import CourseError, places
 from autograder.course.files import Files, digest, read_tree, write_tree
 from autograder.course.settings import Grader, Lateness
 
 CONFIG_FILE = "nbgrader_config.py"
+EXCHANGE_FILES = ("timestamp.txt", "submission_secret.txt")
+
+
+def read_config(folder: Path) -> Config:
+    if not (folder / CONFIG_FILE).exists():
+        return Config()
+    try:
+        return PyFileConfigLoader(CONFIG_FILE, str(folder)).load_config()
+    except Exception as error:
+        raise CourseError(places.with_place(error, folder.absolute())) from None
 
 
 def is_public_copy(name: str) -> bool:
@@ -31,14 +42,11 @@ class Course:
     @classmethod
     def load(cls, root: Path) -> "Course":
         """As an ``nbgrader`` command started in ``root`` would."""
-        from jupyter_core.paths import jupyter_config_path
-
         if not (root / CONFIG_FILE).exists():
             raise CourseError(f"There is no {CONFIG_FILE} in {root}. Go to the course's folder.")
         config = Config({"CourseDirectory": {"root": str(root.resolve())}})
-        for folder in (*reversed(jupyter_config_path()), str(root)):
-            if Path(folder, CONFIG_FILE).exists():
-                config.merge(PyFileConfigLoader(CONFIG_FILE, folder).load_config())
+        for folder in (*map(Path, reversed(jupyter_config_path())), root):
+            config.merge(read_config(folder))
         return cls(config, CourseDirectory(config=config))
 
     @cached_property
@@ -66,6 +74,10 @@ class Course:
         """``step`` is source, release, submitted, autograded or feedback."""
         directory = getattr(self.folders, f"{step}_directory")
         return Path(self.folders.format_path(directory, student, assignment))
+
+    def text(self, assignment: str) -> Path:
+        """What its source notebook is built from, if it exists."""
+        return self.path("source", assignment).with_name(f"{assignment}.md")
 
     def solutions(self, assignment: str) -> Path:
         return Path(self.folders.format_path("solutions", ".", assignment))

@@ -18,6 +18,7 @@ from typing import Any
 import pytest
 
 from autograder.catalog import Version
+from autograder.course import places
 from autograder.grading import plugin
 from autograder.grading.diagnosis import load_versions
 from autograder.grading.job import Contents, Job, Outcome
@@ -65,8 +66,8 @@ class Judge:
         warnings.simplefilter("ignore")  # wrong answers make tests overflow and divide by zero
         try:
             self.mistakes = load_versions(self.tests / "mistakes.py")
-        except Exception:
-            self.suite.problems.append(traceback.format_exc(limit=-1))
+        except Exception as error:
+            self.suite.problems.append(places.with_place(error, self.root))
         forkserver.serve(self.control, self.answer)
         os._exit(0)
 

@@ -1,5 +1,6 @@
 """Grades an assignment's submissions on all cores, or on a cluster."""
 
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 from types import TracebackType
@@ -94,15 +95,7 @@ class Pool:
             contents = self._station.contents() if self._station else Contents()
         except MachineError as error:
             raise CourseError(f"The hidden tests could not be loaded: {error}.") from None
-        everything = (cell for sheet in self.assignment.sheets for cell in sheet.master["cells"])
-        tests = {cells.grade_id(cell): cell for cell in everything if cells.is_test(cell)}
-        problems = [*contents.problems]
-        for name in contents.places.keys() - tests.keys():
-            known = ", ".join(tests)
-            problems.append(f"{contents.places[name]}: no test cell `{name}`. There are: {known}.")
-        for name in tests.keys() - contents.places.keys() if not contents.problems else ():
-            if cells.extra(tests[name]).get("hidden"):
-                problems.append(f"tests/hidden/{self.assignment.name} has no test of `{name}`.")
+        problems = [*contents.problems] or [*_misfits(self.assignment, contents.places)]
         if problems:
             raise CourseError(
                 "\n".join(["A fault in the hidden tests; nobody was graded.", *problems])
@@ -116,3 +109,15 @@ class Pool:
         if self._station:
             return self._threads.submit(self._station.grade, job)
         return self._threads.submit(unsandboxed.grade, self.assignment, submission, job)
+
+
+def _misfits(assignment: Assignment, tested: dict[str, str]) -> Iterator[str]:
+    """``tested`` has the place of each exercise's first hidden test."""
+    known = [cells.grade_id(cell) for cell in filter(cells.is_test, assignment.all_cells("master"))]
+    for name in sorted(tested.keys() - known):
+        yield f"{tested[name]}: no test cell `{name}`. There are: {', '.join(known) or 'none'}."
+    for sheet in assignment.sheets:
+        for cell in sheet.solution["cells"]:
+            if cells.extra(cell).get("hidden") and (name := cells.grade_id(cell)) not in tested:
+                place = assignment.place(sheet, cell)
+                yield f"{place}: tests/hidden/{assignment.name} has no test of `{name}`."

@@ -25,6 +25,12 @@ class Check:
     message: str = ""
     where: str = ""
     error: str = ""  # the exception's name
+    line: int = 0  # in the test's file, where a hidden test went wrong
+
+    @property
+    def place(self) -> str:
+        file, _, test = self.id.partition("::")
+        return f"{file}:{self.line} ({test})" if self.line else self.id
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from typing import Any
 import pytest
 from _pytest.runner import runtestprotocol
 
+from autograder.course import places
 from autograder.grading import keys, plugin
 from autograder.grading.examiner import Examiner
 from autograder.grading.job import Contents
@@ -40,10 +41,14 @@ class Suite:
         self._raised: list[BaseException] = []
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if not report.passed:
-            lines = [line for line in report.longreprtext.splitlines() if line.strip()][-8:]
-            verb = "is skipped" if report.skipped else "cannot be loaded"
-            self.problems.append("\n".join([f"{report.nodeid} {verb}:", *lines]))
+        if report.skipped and isinstance(report.longrepr, tuple):
+            _, line, reason = report.longrepr
+            self.problems.append(f"{report.nodeid}:{line}: the file is skipped. {reason}")
+
+    def pytest_exception_interact(self, node: pytest.Collector, call: pytest.CallInfo[Any]) -> None:
+        if call.when == "collect" and call.excinfo:
+            cause = places.with_place(call.excinfo.value.__cause__ or call.excinfo.value, self.root)
+            self.problems.append(f"{node.nodeid} cannot be loaded. {cause}")
 
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         self.config = session.config
@@ -67,11 +72,11 @@ class Suite:
         return pytest.TestReport(item.nodeid, item.location, {}, outcome, None, phase)
 
     def place(self, item: pytest.Item) -> str:
-        return f"{item.path.relative_to(self.root)}:{(item.location[1] or 0) + 1}"
+        return f"{item.path.relative_to(self.root)}:{_line(item, None)}"
 
     def contents(self) -> Contents:
-        places = {name: self.place(items[0]) for name, items in self.items.items()}
-        return Contents(keys.by_exercise(self.items), places, tuple(dict.fromkeys(self.problems)))
+        first = {name: self.place(items[0]) for name, items in self.items.items()}
+        return Contents(keys.by_exercise(self.items), first, tuple(dict.fromkeys(self.problems)))
 
     def forbidden(self, exercise: str) -> set[str]:
         return {name for item in self.items[exercise] for name in marked(item)[2]}
@@ -102,6 +107,8 @@ class Suite:
             if isinstance(fault, MachineError | Unsteady):
                 raise fault
         exception = self._raised[0] if self._raised else None
+        if exception or trouble:
+            check = replace(check, line=_line(item, exception))
         if error := trouble or (
             exception.error if isinstance(exception, RemoteError | Stopped) else None
         ):
@@ -113,12 +120,10 @@ class Suite:
             return replace(check, kind="skipped", message="The test was skipped.")
         if isinstance(exception, AssertionError | pytest.fail.Exception):
             return replace(check, kind="failed", message=message)
-        frames = [
-            f for f in traceback.extract_tb(exception.__traceback__) if f.filename == str(item.path)
-        ]
-        place = f"{item.path.name}:{frames[-1].lineno}" if frames else item.path.name
+        if isinstance(exception, pytest.FixtureLookupError):
+            message = f"there is no fixture `{exception.argname}`"
         name = type(exception).__name__
-        message = f"The test could not use the result ({name}: {message[:300]}), at {place}."
+        message = f"The test could not use the result ({name}: {message[:300]})."
         return replace(check, kind="error", message=message, error=name)
 
 
@@ -141,13 +146,21 @@ def marked(item: pytest.Item) -> tuple[str, float, tuple[str, ...]]:
     marker = item.get_closest_marker("exercise")
     if marker is None:
         raise ValueError('the test has no @pytest.mark.exercise("NAME"), so it gives no points')
-
-    def exercise(name: str, weight: float = 1, forbid: Any = ()) -> Any:
-        if not isinstance(weight, int | float) or not 0 < weight < math.inf:
-            raise ValueError(f"weight must be a positive number, not {weight!r}")
-        return str(name), float(weight), (forbid,) if isinstance(forbid, str) else tuple(forbid)
-
     return exercise(*marker.args, **marker.kwargs)
+
+
+def exercise(name: str, weight: float = 1, forbid: Any = ()) -> tuple[str, float, tuple[str, ...]]:
+    """Named for the marker, since a ``TypeError`` of this call is shown to the author."""
+    if not isinstance(weight, int | float) or not 0 < weight < math.inf:
+        raise ValueError(f"weight must be a positive number, not {weight!r}")
+    return str(name), float(weight), (forbid,) if isinstance(forbid, str) else tuple(forbid)
+
+
+def _line(item: pytest.Item, exception: BaseException | None) -> int:
+    """The last line of the test's file that the exception passed, or else the test's first."""
+    frames = traceback.walk_tb(exception.__traceback__ if exception else None)
+    own = [line for frame, line in frames if frame.f_code.co_filename == str(item.path)]
+    return own[-1] if own else (item.location[1] or 0) + 1
 
 
 def _title(item: pytest.Function) -> str:

@@ -121,7 +121,7 @@ class ClassRun:
         for candidate, outcome in self._outcomes(pool, todo):
             model = solutions.result()
             if not self.report.graded:
-                self.report.warnings = control.inspect(model)
+                self.report.warnings = control.inspect(self.assignment, model)
             results = candidate.results(outcome, model)
             if writer:
                 self._record(writer, candidate, outcome, results)

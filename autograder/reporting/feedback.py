@@ -102,6 +102,7 @@ class Pages:
         notebook = graded.read(path)
         result = entry.record.result if entry.record else Result()
         shown = [c for c in notebook["cells"] if c.get("id") != graded.NOTES_ID]
+        shown = [cell for cell in shown if not cells.has_tag(cell, cells.DIRECTIONS)]
         redacted = self.hide_tests(shown)
         rows = {}
         for name in (name for name in map(cells.grade_id, shown) if name in entry.scores):

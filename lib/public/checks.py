@@ -10,7 +10,7 @@ import numpy as np
 
 from lib.public.compare import difference
 
-PASSED: dict[str, bool] = {}  # the latest outcome for each function
+OUTCOMES: dict[str, str] = {}  # the latest for each function
 
 
 class CheckFailed(AssertionError):
@@ -34,7 +34,8 @@ class checking:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        PASSED[self.name] = error is None
+        blank = error and NotImplementedError in (type(error), type(error.__context__))
+        OUTCOMES[self.name] = "blank" if blank else "fails" if error else "passes"
         if error is None:
             print(f"✓ {self.name} passes its visible checks.")
             print("  Hidden tests follow, on other inputs, and give the points.")

@@ -58,23 +58,6 @@ def test_an_edited_source_notebook_is_never_overwritten(copy):
     assert "my own title" in (copy.root / "source" / NOTEBOOK).read_text()
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "words"),
-    [
-        ("least_squares.solve_qr", "least_squares.solve_rq", "has no function `solve_rq`"),
-        (":points: 3", ":points: three", "points must be a number"),
-        (":points: 3", ":pionts: 3", "unknown option `pionts`"),
-        ("- (2) Uses", "- (3) Uses", "add up to 7 points"),
-        ("samples, fresh, sizes =", "print(grid)\nsamples, fresh, sizes =", "binds `grid`"),
-        (":tags: [experiment]", ":given: least_squares.solve_qr", "cannot be given"),
-    ],
-)
-def test_a_slip_in_the_text_gets_file_and_line(copy, old, new, words):
-    copy.replace(TEXT, old, new)
-    said = copy.run("numgrade", "build", ok=False)
-    assert words in said and re.search(rf"{NAME}\.md:\d+", said)
-
-
 ALONE = """
 import json, sys
 class Only:

@@ -36,7 +36,9 @@ def run(folder, *command):
 def place(tmp_path_factory):
     tmp = tmp_path_factory.mktemp("install")
     clone = shutil.copytree(
-        PROJECT, tmp / "clone", ignore=shutil.ignore_patterns(".*", "build", "*.egg-info")
+        PROJECT,
+        tmp / "clone",
+        ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", "build", "*.egg-info"),
     )
     who = ("-c", "user.name=test", "-c", "user.email=test@localhost")
     for arguments in (("init",), ("add", "."), (*who, "commit", "-m", "All")):

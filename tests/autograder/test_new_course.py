@@ -34,13 +34,13 @@ def test_the_zip_works_alone_and_the_last_cell_sums_up(course, tmp_path):
     assert "numgrade" not in (desk / "requirements.txt").read_text()
     said = last_output(desk / "example.ipynb")
     assert all(
-        words in said for words in ("0 of 1", "unit: fails", "zero: blank", "hand in example.ipynb")
+        words in said for words in ("0 of 1", "unit: blank", "zero: blank", "hand in example.ipynb")
     )
     assert "VALIDATION FAILED" in Course(desk).run("nbgrader", "validate", "example.ipynb", env={})
 
     shutil.copy(course.root / "solutions" / NAME / "example.ipynb", desk)
     said = last_output(desk / "example.ipynb")
-    assert "1 of 1" in said and "zero: there" in said
+    assert said.count("1 of 1") == 2 and "✗" not in said
     assert "Success" in Course(desk).run("nbgrader", "validate", "example.ipynb", env={})
 
 

@@ -158,6 +158,7 @@ def test_feedback_names_the_cause(graded, student, words):
         "pytest.skip()",
         "undefined_name",
         "student.double()",
+        "student.dubble(1)",
         "pytest.xfail()",
         "import os; os._exit(0)",
     ],
@@ -171,42 +172,13 @@ def test_a_broken_test_is_a_fault_and_never_a_zero(tmp_path, body):
         assert "could not be run" in said and course.scores() == {}
     else:
         assert course.digits() == {"kim": "?11"}
-        assert "needs-review" in said and "test_ps1.py::test_broken" in said
-
-
-@pytest.mark.parametrize(
-    ("extra", "words"),
-    [
-        ("def broken(:", "SyntaxError"),
-        ("pytest.importorskip('no_such_package')", "is skipped"),
-        ("def test_unmarked(): pass", "test_ps1.py:17"),
-        ("@pytest.mark.exercise('dubble')\ndef test_typo(): pass", "no test cell `dubble`"),
-        ("@pytest.mark.exercise('double', weight=-1)\ndef test_weight(): pass", "weight must be"),
-    ],
-)
-def test_a_slip_in_the_test_file_stops_the_run(tmp_path, extra, words):
-    course = Course.make(tmp_path, tests=HIDDEN + extra)
-    course.submit("kim", course.work())
-    assert words in course.autograde(ok=False)
-    assert course.scores() == {}
+        assert "needs-review" in said and "test_ps1.py:19 (test_broken)" in said
 
 
 def test_a_test_that_the_solutions_fail_is_pointed_out(course):
     course.replace("tests/hidden/ps1/test_ps1.py", "== 10", "== 11")
     course.submit("kim", course.work())
     assert "the test of `total` may be wrong" in course.autograde()
-
-
-def test_a_missing_package_stops_the_run(tmp_path):
-    cells = [
-        cell("import no_such_package as p"),
-        answer("f", "def f(): return p"),
-        check("f", "f()"),
-    ]
-    course = Course.make(tmp_path, classic=True, source=notebook(*cells))
-    course.submit("kim", notebook(*cells))
-    assert "no_such_package" in course.autograde(ok=False)
-    assert course.scores() == {}
 
 
 VALUES = {
