@@ -25,8 +25,10 @@ def host_notebook(
     connection: socket.socket, limits: Limits, confine: Callable[[Path], None] | None
 ) -> None:
     """Confine this fresh fork to the scratch folder it is told of, then serve."""
-    message, (trace, sockets), _, _ = socket.recv_fds(connection, 4096, 2)
-    scratch = Path(os.fsdecode(message))
+    message, fds, _, _ = socket.recv_fds(connection, 4096, 2)
+    if not fds:
+        return  # the run was stopped meanwhile
+    scratch, (trace, sockets) = Path(os.fsdecode(message)), fds
     os.chdir(scratch / "work")
     os.environ.update(HOME=str(scratch), TMPDIR=str(scratch))
     memory = psutil.Process().memory_info().data + limits.memory_mb * MB

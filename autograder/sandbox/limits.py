@@ -136,11 +136,8 @@ class Watch:
         size = count = 0
         for folder, folders, files in os.walk(self.scratch):
             count += len(folders) + len(files)
-            if len(folder) > MAX_PATH:
-                return (
-                    size,
-                    count + 2 * MAX_FILES,
-                )  # deeper still, the walk would overflow the stack
+            if len(folder) > MAX_PATH:  # deeper still, the walk would overflow the stack
+                return size, count + 2 * MAX_FILES
             for name in files:
                 with contextlib.suppress(OSError):
                     size += os.lstat(os.path.join(folder, name)).st_size

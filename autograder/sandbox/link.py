@@ -18,6 +18,7 @@ from autograder.sandbox.peer import Host
 from autograder.sandbox.wire import WireError
 
 T = TypeVar("T")
+DUMP_SECONDS = 1.0  # for a process on a busy machine to get its turn, and say where it stands
 _FRAME = re.compile(rb'File "<cell (\d{1,6})>", line (\d{1,6})')
 
 
@@ -101,13 +102,14 @@ class Link:
 
     def _stack(self, ask: bool = False) -> tuple[tuple[int, int], ...]:
         """Where the code stood, from ``faulthandler``, which also answers inside a C loop."""
-        if ask:
-            for pid in self.watch.members():
-                with contextlib.suppress(OSError):
-                    os.kill(pid, signal.SIGUSR1)
+        dump, deadline = self._read_trace(), time.monotonic() + DUMP_SECONDS
+        for pid in self.watch.members() if ask else ():
+            with contextlib.suppress(OSError):
+                os.kill(pid, signal.SIGUSR1)
+        while ask and not _FRAME.search(dump) and time.monotonic() < deadline:
             time.sleep(POLL_SECONDS)
-        found = _FRAME.findall(self._read_trace())
-        return tuple((int(cell), int(line)) for cell, line in reversed(found[:8]))
+            dump += self._read_trace()
+        return tuple((int(cell), int(line)) for cell, line in reversed(_FRAME.findall(dump)[:8]))
 
     def _read_trace(self) -> bytes:
         try:
