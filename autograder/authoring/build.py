@@ -30,11 +30,8 @@ def build(course: Course, name: str, write: bool) -> list[Path]:
     assignment = load(course, name)
     stale += _release(assignment, write)
     stale += _solutions(assignment, write)
-    for folder in (
-        course.path("source", name),
-        course.path("release", name),
-        course.solutions(name),
-    ):
+    folders = course.path("source", name), course.path("release", name), course.solutions(name)
+    for folder in folders:
         # The copies are not committed, so in a fresh clone they are absent and not stale.
         if not course.has_public(folder) and (write or (folder / "lib" / "public").exists()):
             stale.append(folder / "lib")
@@ -103,7 +100,7 @@ def _update(folder: Path, files: Files, write: bool) -> list[Path]:
 def _release(assignment: Assignment, write: bool) -> list[Path]:
     course = assignment.course
     folder = course.path("release", assignment.name)
-    files = assignment.files | {f"{s.name}.ipynb": _bytes(s.release) for s in assignment.sheets}
+    files = assignment.files | {s.file: _bytes(s.release) for s in assignment.sheets}
     for name in read_tree(folder, course.folders.ignore).keys() - files.keys():
         if not is_public_copy(name):
             raise CourseError(
@@ -122,7 +119,7 @@ def _release(assignment: Assignment, write: bool) -> list[Path]:
 def _solutions(assignment: Assignment, write: bool) -> list[Path]:
     """Running them takes time and gives other last digits, so it waits for a change of input."""
     folder = assignment.course.solutions(assignment.name)
-    paths = {sheet.name: folder / f"{sheet.name}.ipynb" for sheet in assignment.sheets}
+    paths = {sheet.name: folder / sheet.file for sheet in assignment.sheets}
     contents = {sheet.name: _content(sheet.solution) for sheet in assignment.sheets}
     inputs = digest(contents, assignment.files, _public_in_use(assignment))
 
@@ -167,10 +164,8 @@ def _public_in_use(assignment: Assignment) -> Files:
     while waiting:
         parts = waiting.pop().split(".")
         for stem in ("/".join(parts[:n]) for n in range(2, len(parts) + 1)):
-            for name in {
-                f"{stem}.py",
-                f"{stem}/__init__.py",
-            } & assignment.public.keys() - used.keys():
+            files = {f"{stem}.py", f"{stem}/__init__.py"} - used.keys()
+            for name in files & assignment.public.keys():
                 used[name] = assignment.public[name]
                 waiting += imports(used[name].decode())
     text = b"".join(used.values())

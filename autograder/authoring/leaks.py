@@ -65,7 +65,7 @@ def _secrets(assignment: Assignment) -> Iterator[tuple[str, set[str]]]:
 def find(assignment: Assignment) -> list[str]:
     """Both the release as it would be made now, and the folder as it is."""
     course = assignment.course
-    notebooks = {f"{s.name}.ipynb": json.dumps(s.release).encode() for s in assignment.sheets}
+    notebooks = {s.file: json.dumps(s.release).encode() for s in assignment.sheets}
     versions: list[Files] = [assignment.release_files | notebooks]
     versions.append(read_tree(course.path("release", assignment.name)))
     texts = {(name, _text(name, data)) for files in versions for name, data in files.items()}

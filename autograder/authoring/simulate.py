@@ -25,7 +25,7 @@ def simulated_class(
     answers = filter(cells.is_code, filter(cells.is_answer, assignment.all_cells("release")))
     stubs = [Variant(cells.label(cell), "blank", cell["source"]) for cell in answers]
     folder = assignment.course.solutions(assignment.name)
-    solved = {s.name: read_notebook(folder / f"{s.name}.ipynb") for s in assignment.sheets}
+    solved = {s.name: read_notebook(folder / s.file) for s in assignment.sheets}
     for number in range(1, size + 1):
         kind = _KINDS[(number - 1) % len(_KINDS)]
         if troubled and number >= size - 1:

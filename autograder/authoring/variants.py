@@ -84,7 +84,7 @@ def handed_in(assignment: Assignment, variants: list[Variant] | None) -> Files:
         ]
         return json.dumps(sheet.release | {"cells": own}).encode()
 
-    return {f"{sheet.name}.ipynb": filled(sheet) for sheet in assignment.sheets}
+    return {sheet.file: filled(sheet) for sheet in assignment.sheets}
 
 
 def trivial(exercise: str, solution: str) -> Iterator[Variant]:

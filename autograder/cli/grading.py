@@ -56,7 +56,7 @@ def extend(
 ) -> None:
     """Move one student's deadline, before or after they hand in. No regrade is needed."""
     with course_here() as course:
-        from autograder.records import database, lateness, ledger
+        from autograder.records import database, extensions, ledger
 
         course.require(assignment)
         if (days is None) == (not until):
@@ -67,7 +67,7 @@ def extend(
                 raise CourseError(
                     f"There is no student `{student}`. `nbgrader db student add` adds one."
                 )
-            deadline = lateness.extend(course, engine, assignment, student, until or days or 0)
+            deadline = extensions.extend(course, engine, assignment, student, until or days or 0)
         typer.echo(
             f"{student} has until {deadline}." if deadline else f"{student} has no extension."
         )
@@ -83,17 +83,17 @@ def import_marks(
 ) -> None:
     """Bring in marks made elsewhere, as manual marks."""
     with course_here() as course:
-        from autograder.records import database, marks
+        from autograder.records import database, imported_marks
         from autograder.reporting import terminal
 
         course.require(assignment)
         with database.connect(course, write=apply) as engine:
-            sheet = marks.read(engine, assignment, file, pairs(rename))
+            preview = imported_marks.read(engine, assignment, file, pairs(rename))
             if apply:
-                marks.write(engine, assignment, sheet.changes)
-        terminal.print_marks(sheet)
+                imported_marks.write(engine, assignment, preview.changes)
+        terminal.print_marks(preview)
         ending = "saved" if apply else "previewed. Add --apply to save them"
-        typer.echo(f"{len(sheet.changes)} marks {ending}.")
+        typer.echo(f"{len(preview.changes)} marks {ending}.")
 
 
 def report(assignment: Name) -> None:

@@ -33,14 +33,12 @@ def collect(
             "replaced by a later attempt": done.replaced,
             "unchanged": done.unchanged,
         }
-        print_groups(
-            counted,
-            {
-                "flagged late": done.late,
-                "sent nothing": done.absent,
-                "not students' files": done.ignored,
-            },
-        )
+        listed = {
+            "flagged late": done.late,
+            "sent nothing": done.absent,
+            "not students' files": done.ignored,
+        }
+        print_groups(counted, listed)
         if done.earlier:
             typer.echo(f"{done.earlier} earlier attempts are in attempts/.")
         print_groups(
@@ -76,13 +74,10 @@ def export(
             raise CourseError("Give the platform's file with --gradebook.")
         chosen = handback.choose_column(roster, assignment, column)
         outcomes = handback.fill(course, assignment, roster, chosen, output)
-        filled, pages = (
-            outcomes.pop(handback.FILLED, []),
-            output.with_name(f"{output.stem}-feedback.zip"),
-        )
-        outcomes["not collected from the platform, so not in the zip"] = handback.zip_feedback(
-            course, assignment, filled, pages
-        )
+        filled = outcomes.pop(handback.FILLED, [])
+        pages = output.with_name(f"{output.stem}-feedback.zip")
+        nameless = handback.zip_feedback(course, assignment, filled, pages)
+        outcomes["not collected from the platform, so not in the zip"] = nameless
         terminal.print_groups(
             {f"filled in under “{chosen.title}”, out of {chosen.maximum:g}": filled}, outcomes
         )
@@ -99,7 +94,7 @@ def gradescope(
     """Write a Gradescope autograder for an assignment."""
     with course_here() as course:
         from autograder.course.assignment import load
-        from autograder.reporting.gradescope import write_zip
+        from autograder.reporting.gradescope_zip import write_zip
 
         output = output or Path(f"{assignment}-gradescope.zip")
         write_zip(load(course, assignment), visibility, output)

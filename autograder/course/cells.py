@@ -43,6 +43,10 @@ def is_manual(cell: Cell) -> bool:
     return is_task(cell) or (bool(_grading(cell).get("grade")) and not is_test(cell))
 
 
+def gives_points(cell: Cell) -> bool:
+    return is_test(cell) or is_manual(cell)
+
+
 def is_locked(cell: Cell) -> bool:
     return not is_answer(cell) and any(map(_grading(cell).get, ("locked", "grade", "task")))
 

@@ -2,11 +2,12 @@
 
 import fnmatch
 import hashlib
+import io
 import os
-from collections.abc import Iterable, Mapping
+import shutil
+import zipfile
+from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
-
-from autograder import bundle
 
 Files = dict[str, bytes]
 LITTER = ("__pycache__", "*.pyc", ".ipynb_checkpoints", ".DS_Store")
@@ -37,6 +38,32 @@ def write_tree(root: Path, files: Mapping[str, bytes], mode: int | None = None) 
             path.chmod(mode)
 
 
+def replace_folder(folder: Path, files: Files, mode: int, shared: bool = False) -> None:
+    """Readers see the old folder, the new one or, for a moment, none: never a part of one."""
+    new, old = (folder.with_name(f".{folder.name}.{suffix}") for suffix in ("new", "old"))
+    for leftover in (new, old):
+        shutil.rmtree(leftover, ignore_errors=True)
+    write_tree(new, files, mode)
+    for directory in (folder.parent, *new.glob("**/")) if shared else ():
+        if directory.stat().st_mode & 0o2770 != 0o2770:
+            directory.chmod(directory.stat().st_mode | 0o2770)
+    if folder.exists():
+        folder.rename(old)
+    new.rename(folder)
+    shutil.rmtree(old, ignore_errors=True)
+
+
+def zipped(files: Mapping[str, bytes], executable: Container[str] = ()) -> bytes:
+    """The same files always give the same bytes."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, data in sorted(files.items()):
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = (0o100755 if name in executable else 0o100644) << 16
+            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
 def overlay(below: Mapping[str, bytes], above: Mapping[str, bytes]) -> Files:
     """Both trees. Where a path is a file in one and a file or folder in the other, above wins."""
 
@@ -59,12 +86,3 @@ def digest(*parts: object) -> str:
             state.update(f"{name!r}:{len(data)}:".encode())
             state.update(data)
     return state.hexdigest()[:32]
-
-
-def engine_files() -> Files:
-    """numgrade's own code."""
-    return read_tree(bundle.PACKAGE, [bundle.FOLDER], prefix="autograder/")
-
-
-def engine_digest() -> str:
-    return digest(engine_files())

@@ -75,6 +75,9 @@ class Course:
         directory = getattr(self.folders, f"{step}_directory")
         return Path(self.folders.format_path(directory, student, assignment))
 
+    def graded_notebook(self, assignment: str, student: str, notebook: str) -> Path:
+        return self.path("autograded", assignment, student) / f"{notebook}.ipynb"
+
     def text(self, assignment: str) -> Path:
         """What its source notebook is built from, if it exists."""
         return self.path("source", assignment).with_name(f"{assignment}.md")

@@ -1,12 +1,17 @@
 """What a cell's code defines, needs and imports, found without running it."""
 
 import ast
+import contextlib
 import functools
 import re
 import symtable
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
+T = TypeVar("T")
+_DEFINITION = re.compile(r"^(?:def|class) +(\w+)", re.MULTILINE)
 _MAGIC = re.compile(r"^([ \t]*)[%!].*$", re.MULTILINE)
 _UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
@@ -18,30 +23,23 @@ class Names:
     defines: frozenset[str] = frozenset()  # functions and classes
 
 
-def _python(source: str) -> str:
-    return _MAGIC.sub(r"\1pass", source)
+def _read(parse: Callable[[str], T], source: str) -> T | None:
+    """Of the cell as it is or, failing that, without its magics. None if it is not Python."""
+    with warnings.catch_warnings(action="ignore"):
+        for text in (source, _MAGIC.sub(r"\1pass", source)):
+            with contextlib.suppress(*_UNREADABLE):
+                return parse(text)
+    return None
 
 
 def statements(source: str) -> list[ast.stmt]:
-    """Empty if the cell is not Python."""
-    with warnings.catch_warnings(action="ignore"):
-        for text in (source, _python(source)):
-            try:
-                return ast.parse(text).body
-            except _UNREADABLE:
-                continue
-    return []
+    return _read(lambda text: ast.parse(text).body, source) or []
 
 
 @functools.lru_cache(maxsize=512)
 def names(source: str) -> Names:
-    with warnings.catch_warnings(action="ignore"):
-        for text in (source, _python(source)):
-            try:
-                return _names(symtable.symtable(text, "<cell>", "exec"))
-            except _UNREADABLE:
-                continue
-    return Names(defines=frozenset(re.findall(r"^(?:def|class) +(\w+)", source, re.MULTILINE)))
+    found = _read(lambda text: _names(symtable.symtable(text, "<cell>", "exec")), source)
+    return found or Names(defines=frozenset(_DEFINITION.findall(source)))
 
 
 def _names(module: symtable.SymbolTable) -> Names:

@@ -36,10 +36,10 @@ def result(
 
 def not_handed_in(sheet: Sheet) -> Result:
     """One notebook of several is absent, and nothing else in the submission could be it."""
-    graded = [c for c in sheet.master["cells"] if cells.is_test(c) or cells.is_manual(c)]
+    graded = [c for c in sheet.master["cells"] if cells.gives_points(c)]
     marks = {cells.grade_id(cell): Mark(cells.points(cell), 0.0) for cell in graded}
     blank = tuple(cells.grade_id(c) for c in sheet.master["cells"] if cells.is_answer(c))
-    return Result(marks, (f"`{sheet.name}.ipynb` was not handed in.",), blank=blank)
+    return Result(marks, (f"`{sheet.file}` was not handed in.",), blank=blank)
 
 
 def executed(rebuilt: Rebuilt, run: Run) -> Notebook:

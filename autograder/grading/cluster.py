@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import importlib.metadata
 import shutil
 import tempfile
 import threading
@@ -13,8 +12,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from autograder.course import CourseError, log
-from autograder.course.files import Files, engine_digest, write_tree
+from autograder.course import CourseError, log, software
+from autograder.course.files import Files, digest, write_tree
 from autograder.grading.job import Contents, Job, Outcome
 from autograder.grading.station import Kit, Station
 from autograder.sandbox.forkserver import MachineError
@@ -32,16 +31,8 @@ class Shipment:
     software: dict[str, str]
 
 
-def package_versions(modules: tuple[str, ...]) -> dict[str, str]:
-    """Of the packages that provide these modules."""
-    providers = importlib.metadata.packages_distributions()
-    tops = {module.partition(".")[0] for module in modules} - {"lib"}
-    packages = {package for top in tops for package in providers.get(top, ())}
-    return {name: importlib.metadata.version(name) for name in packages}
-
-
 def _software(modules: tuple[str, ...]) -> dict[str, str]:
-    return package_versions(modules) | {"numgrade": engine_digest()}
+    return software.versions(modules) | {"numgrade": digest(software.engine_files())}
 
 
 def _station(shipment: Shipment) -> Station:

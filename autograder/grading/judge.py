@@ -31,15 +31,8 @@ from autograder.sandbox.repeatable import seed_everything
 from autograder.sandbox.session import NoSandbox, Session, Unsteady
 
 # The course's own pytest settings are not read: `-x` or `-n` there must not change a grade.
-_UNUSED = (
-    "cacheprovider",
-    "terminal",
-    "logging",
-    "faulthandler",
-    "unraisableexception",
-    "warnings",
-)
-_OPTIONS = ["-c", os.devnull, "--assert=plain", "--capture=no", *(f"-pno:{p}" for p in _UNUSED)]
+_UNUSED = "cacheprovider terminal logging faulthandler unraisableexception warnings"
+_OPTIONS = ["-c", os.devnull, "--assert=plain", "-s", *(f"-pno:{p}" for p in _UNUSED.split())]
 
 
 class Judge:
@@ -93,9 +86,8 @@ class Judge:
         try:
             for name, steps in job.notebooks.items():
                 with contextlib.closing(Session(self.warm, self.limits, scratch.fresh)) as session:
-                    runs[name] = NotebookRun(steps, session, self.suite, self.mistakes).run(
-                        job.only
-                    )
+                    notebook = NotebookRun(steps, session, self.suite, self.mistakes)
+                    runs[name] = notebook.run(job.only)
                 scratch.collect()
                 scratch.remove()
         finally:

@@ -12,7 +12,8 @@ from autograder.grading.examiner import Examiner
 from autograder.grading.job import Run, Step
 from autograder.grading.result import Mark
 from autograder.grading.second_chance import Chance, chances
-from autograder.grading.suite import AFTER_TIME_OUT, Suite, explain
+from autograder.grading.suite import AFTER_TIME_OUT, Suite
+from autograder.grading.verdict import explain
 from autograder.intake import outputs
 from autograder.sandbox.errors import Error
 from autograder.sandbox.limits import MB

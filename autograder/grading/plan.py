@@ -1,7 +1,7 @@
 """Rebuilt notebooks, to the job that runs them."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from autograder.course import cells
 from autograder.course.assignment import Assignment, Sheet
@@ -12,16 +12,12 @@ from autograder.intake.rebuild import Rebuilt
 from autograder.intake.submission import Submission
 
 
-def as_submission(assignment: Assignment, answers: Mapping[str, str] | None = None) -> Submission:
-    """The solutions, with the cells whose grade ids are in ``answers`` replaced."""
+def as_submission(assignment: Assignment) -> Submission:
+    """The solutions."""
     notebooks = {}
     for sheet in assignment.sheets:
-        own = [
-            cell | {"source": (answers or {}).get(cells.grade_id(cell), cell["source"])}
-            for cell in sheet.solution["cells"]
-        ]
-        places = {i: i for i in range(len(own))}
-        notebooks[sheet.name] = Rebuilt(sheet.solution | {"cells": own}, (), frozenset(), places)
+        places = {i: i for i in range(len(sheet.solution["cells"]))}
+        notebooks[sheet.name] = Rebuilt(sheet.solution, (), frozenset(), places)
     return Submission(notebooks, {})
 
 
@@ -40,7 +36,7 @@ def make_job(
     }
     files = own_files(assignment, submission)
     if len(assignment.sheets) > 1:  # one notebook may run another
-        files |= {f"{s.name}.ipynb": _visible(s, submission.notebooks[s.name]) for s in sheets}
+        files |= {s.file: _visible(s, submission.notebooks[s.name]) for s in sheets}
     return Job(notebooks, files, only)
 
 

@@ -6,6 +6,7 @@ debugger can step into it. The grader puts the sandbox in its place.
 
 import functools
 import json
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,20 @@ def pytest_configure(config: pytest.Config) -> None:
         "markers",
         "exercise(name, weight=1, forbid=()): this test gives a share of that exercise's points",
     )
+
+
+def marked(item: pytest.Item) -> tuple[str, float, tuple[str, ...]]:
+    marker = item.get_closest_marker("exercise")
+    if marker is None:
+        raise ValueError('the test has no @pytest.mark.exercise("NAME"), so it gives no points')
+    return exercise(*marker.args, **marker.kwargs)
+
+
+def exercise(name: str, weight: float = 1, forbid: Any = ()) -> tuple[str, float, tuple[str, ...]]:
+    """Named for the marker, since a ``TypeError`` of this call is shown to the author."""
+    if not isinstance(weight, int | float) or not 0 < weight < math.inf:
+        raise ValueError(f"weight must be a positive number, not {weight!r}")
+    return str(name), float(weight), (forbid,) if isinstance(forbid, str) else tuple(forbid)
 
 
 @pytest.fixture(scope="module")

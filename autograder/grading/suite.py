@@ -1,9 +1,6 @@
 """An assignment's hidden tests: collected once by pytest, then run for each student in a fork."""
 
-import inspect
-import math
 import signal
-import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,20 +12,15 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 from autograder.course import places
-from autograder.grading import keys, plugin
+from autograder.grading import keys, plugin, verdict
 from autograder.grading.examiner import Examiner
 from autograder.grading.job import Contents
-from autograder.grading.result import Check, Kind
-from autograder.sandbox.errors import MAX_MESSAGE, Error, RemoteError
-from autograder.sandbox.forkserver import MachineError
+from autograder.grading.plugin import marked
+from autograder.grading.result import Check
 from autograder.sandbox.limits import WALL_FACTOR, WALL_SECONDS
-from autograder.sandbox.link import Stopped
 from autograder.sandbox.repeatable import seed_everything
-from autograder.sandbox.session import Unsteady
 
-Locate = Callable[[Error], str]
 AFTER_TIME_OUT = 0.1  # the share of the limit left to an exercise's tests once one has used it up
-_LIMITS = ("TimeLimit", "MemoryLimit", "ProcessLimit", "DiskLimit", "Crash", "Killed")
 
 
 class Suite:
@@ -72,7 +64,7 @@ class Suite:
         return pytest.TestReport(item.nodeid, item.location, {}, outcome, None, phase)
 
     def place(self, item: pytest.Item) -> str:
-        return f"{item.path.relative_to(self.root)}:{_line(item, None)}"
+        return f"{item.path.relative_to(self.root)}:{verdict.line_of(item, None)}"
 
     def contents(self) -> Contents:
         first = {name: self.place(items[0]) for name, items in self.items.items()}
@@ -81,7 +73,9 @@ class Suite:
     def forbidden(self, exercise: str) -> set[str]:
         return {name for item in self.items[exercise] for name in marked(item)[2]}
 
-    def run(self, examiner: Examiner, seconds: float, slow: bool, locate: Locate) -> list[Check]:
+    def run(
+        self, examiner: Examiner, seconds: float, slow: bool, locate: verdict.Locate
+    ) -> list[Check]:
         """``slow`` says that this exercise has already run out of time once."""
         self.config.stash[plugin.LOOKUP] = examiner.lookup
         seed_everything()
@@ -91,7 +85,7 @@ class Suite:
             self._raised.clear()
             with _deadline(seconds):
                 runtestprotocol(item, log=False, nextitem=next(iter(items[i + 1 :]), None))
-            checks.append(self._check(item, examiner.trouble, locate))
+            checks.append(verdict.of_test(item, self._raised, examiner.trouble, locate))
             slow |= checks[-1].error == "TimeLimit"
             if examiner.changed and checks[-1].kind == "passed":
                 changed[i] = ", ".join(f"`{name}`" for name in sorted(examiner.changed))
@@ -100,74 +94,6 @@ class Suite:
             message = f"The result is right, but the call changed its input {changed[i]}."
             checks[i] = replace(checks[i], kind="failed", message=message + " Work on a copy.")
         return checks
-
-    def _check(self, item: pytest.Function, trouble: Error | None, locate: Locate) -> Check:
-        check = Check(item.nodeid, _title(item), marked(item)[1], "passed")
-        for fault in self._raised:
-            if isinstance(fault, MachineError | Unsteady):
-                raise fault
-        exception = self._raised[0] if self._raised else None
-        if exception or trouble:
-            check = replace(check, line=_line(item, exception))
-        if error := trouble or (
-            exception.error if isinstance(exception, RemoteError | Stopped) else None
-        ):
-            return replace(check, **explain(error), where=locate(error))
-        if exception is None:
-            return check
-        message = str(exception).strip()[:MAX_MESSAGE]
-        if isinstance(exception, pytest.skip.Exception | pytest.xfail.Exception):
-            return replace(check, kind="skipped", message="The test was skipped.")
-        if isinstance(exception, AssertionError | pytest.fail.Exception):
-            return replace(check, kind="failed", message=message)
-        if isinstance(exception, pytest.FixtureLookupError):
-            message = f"there is no fixture `{exception.argname}`"
-        name = type(exception).__name__
-        message = f"The test could not use the result ({name}: {message[:300]})."
-        return replace(check, kind="error", message=message, error=name)
-
-
-def explain(error: Error) -> dict[str, Any]:
-    """The fields of a ``Check`` that ended with an error in the notebook."""
-    kind: Kind = "raised"
-    message = str(error)
-    if error.name == "NotImplementedError":
-        kind, message = "blank", "Not answered: the code raises NotImplementedError."
-    elif "Undefined" in error.bases and error.name == "NameError":
-        kind = "blank"
-    elif error.name == "AssertionError":
-        kind = "failed"
-    elif error.name in _LIMITS:
-        kind, message = "stopped", f"{error.message[:1].upper()}{error.message[1:]}."
-    return {"kind": kind, "message": message, "error": error.name}
-
-
-def marked(item: pytest.Item) -> tuple[str, float, tuple[str, ...]]:
-    marker = item.get_closest_marker("exercise")
-    if marker is None:
-        raise ValueError('the test has no @pytest.mark.exercise("NAME"), so it gives no points')
-    return exercise(*marker.args, **marker.kwargs)
-
-
-def exercise(name: str, weight: float = 1, forbid: Any = ()) -> tuple[str, float, tuple[str, ...]]:
-    """Named for the marker, since a ``TypeError`` of this call is shown to the author."""
-    if not isinstance(weight, int | float) or not 0 < weight < math.inf:
-        raise ValueError(f"weight must be a positive number, not {weight!r}")
-    return str(name), float(weight), (forbid,) if isinstance(forbid, str) else tuple(forbid)
-
-
-def _line(item: pytest.Item, exception: BaseException | None) -> int:
-    """The last line of the test's file that the exception passed, or else the test's first."""
-    frames = traceback.walk_tb(exception.__traceback__ if exception else None)
-    own = [line for frame, line in frames if frame.f_code.co_filename == str(item.path)]
-    return own[-1] if own else (item.location[1] or 0) + 1
-
-
-def _title(item: pytest.Function) -> str:
-    """The docstring's first paragraph or else the test's name, in words."""
-    paragraph = (inspect.getdoc(item.function) or "").partition("\n\n")[0]
-    words = item.originalname.removeprefix("test").replace("_", " ").strip()
-    return " ".join(paragraph.split()) or words[:1].upper() + words[1:]
 
 
 class _TestHung(BaseException):

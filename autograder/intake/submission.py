@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from autograder.course.assignment import Assignment, Sheet
 from autograder.course.files import Files, overlay
 from autograder.intake import Unreadable
-from autograder.intake.folder import Budget, Folder, unpack
+from autograder.intake.folder import Budget, Folder
 from autograder.intake.match import Match
 from autograder.intake.parse import parse
 from autograder.intake.rebuild import Rebuilt, rebuild
+from autograder.intake.zips import unpack
 
 BELONGS = 0.5  # the likeness from which a notebook counts as this assignment's
 MAX_CANDIDATES = 30
@@ -81,7 +82,7 @@ def _may_be_notebook(name: str, data: bytes) -> bool:
 def _best_match(name: str, data: bytes, sheets: tuple[Sheet, ...]) -> Match | None:
     written, kernel = parse(name, data)
     matches = []
-    for sheet in sorted(sheets, key=lambda sheet: name != f"{sheet.name}.ipynb"):
+    for sheet in sorted(sheets, key=lambda sheet: name != sheet.file):
         match = Match(sheet, written, kernel)
         matches.append((match.likeness(), match))
         if matches[-1][0] == 1:
@@ -111,7 +112,7 @@ def _doubt(
     files: Files,
 ) -> str:
     """Why a file that could not be used may hold the work, if one may."""
-    expected = {sheet.name: f"{sheet.name}.ipynb" for sheet in assignment.sheets}
+    expected = {sheet.name: sheet.file for sheet in assignment.sheets}
     missing = [sheet for sheet in expected if sheet not in chosen]
     if damaged and chosen != expected:
         return " ".join(damaged.values())

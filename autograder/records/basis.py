@@ -1,11 +1,10 @@
 """Decides how much of an earlier result still holds."""
 
-import os
-import sys
 from pathlib import Path
 
+from autograder.course import software
 from autograder.course.assignment import Assignment
-from autograder.course.files import digest, engine_digest
+from autograder.course.files import digest
 from autograder.grading.pool import make_kit
 from autograder.records.ledger import Basis, Entry
 
@@ -31,7 +30,7 @@ def of_assignment(assignment: Assignment) -> Basis:
         (policy.limits, settings.readable, policy.environment, policy.optional),
         (settings.run_experiments, settings.submission_mb, course.execute.enabled),
         (assignment.editable, course.folders.ignore),
-        _software(),
+        software.environment_digest(),
     )
     return Basis(course=course.fingerprint(assignment.name), setup=setup)
 
@@ -39,13 +38,6 @@ def of_assignment(assignment: Assignment) -> Basis:
 def _is_test_module(name: str, data: bytes) -> bool:
     """Those are digested exercise by exercise. One that has no test of its own is a helper."""
     return Path(name).match("test_*.py") and b"mark.exercise" in data
-
-
-def _software() -> str:
-    """numgrade's own code, and the name and version of every installed package."""
-    folders = (folder for folder in sys.path if os.path.isdir(folder))
-    installed = {name for f in folders for name in os.listdir(f) if name.endswith(".dist-info")}
-    return digest(engine_digest(), sorted(installed), sys.version)
 
 
 def is_current(entry: Entry | None, basis: Basis, retry_time_outs: bool) -> bool:

@@ -12,6 +12,7 @@ from nbgrader.utils import parse_utc
 from autograder.course.assignment import Assignment, Sheet
 from autograder.course.cells import Notebook
 from autograder.course.files import Files, overlay, read_tree
+from autograder.course.layout import EXCHANGE_FILES
 from autograder.grading import assemble
 from autograder.grading.job import Outcome
 from autograder.grading.plan import own_files
@@ -25,7 +26,6 @@ from autograder.records.custom import Custom
 from autograder.records.ledger import Basis, Entry
 
 _OFFSET = re.compile(r" ([+-]\d\d:?\d\d)$")  # after a space, nbgrader reads +0100 as 100 seconds
-EXCHANGE_FILES = ("timestamp.txt", "submission_secret.txt")
 
 
 @dataclass
@@ -124,7 +124,7 @@ class Candidate:
             files = overlay(files, outcome.files)
         notebooks = {}
         for sheet in self.assignment.sheets:
-            path = self.path / f"{sheet.name}.ipynb"
+            path = self.path / sheet.file
             if sheet.name in results:
                 notebook = self._notebook(sheet, outcome)
                 notebooks[path.name] = graded.annotated(notebook, results[sheet.name])
@@ -139,7 +139,7 @@ class Candidate:
         if outcome.problem:
             return self.work.notebooks[name].notebook
         if name in self.reused:
-            return graded.read(self.path / f"{name}.ipynb")
+            return graded.read(self.path / sheet.file)
         notebook = assemble.executed(self.work.notebooks[name], outcome.runs[name])
         return self.custom.run(self.custom.after, notebook, name, self.student)
 

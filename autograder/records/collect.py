@@ -1,30 +1,26 @@
 """A platform's download, into ``submitted/``. Every file is placed, or listed with the reason."""
 
-import contextlib
 import unicodedata
 import zipfile
-import zlib
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 import sqlalchemy as sa
 
 from autograder.course import CourseError, log
-from autograder.course.files import Files, digest, overlay
-from autograder.course.layout import Course
-from autograder.intake import Unreadable
-from autograder.intake.folder import Budget, is_litter, read_member
-from autograder.platforms.roster import Person, Roster, Upload
-from autograder.records import database, graded
-from autograder.records.candidate import EXCHANGE_FILES
-from autograder.records.database import UPLOADS
-from autograder.records.ledger import TABLES
+from autograder.course.files import Files, digest, overlay, replace_folder
+from autograder.course.layout import EXCHANGE_FILES, Course
+from autograder.intake import Unreadable, zips
+from autograder.intake.folder import Budget, is_litter
+from autograder.platforms import senders
+from autograder.platforms.roster import Roster, Upload
+from autograder.records import database, tables
+from autograder.records.tables import STUDENT, UPLOADS
 
 Attempt = dict[str, Upload]
+_REFUSALS = (Unreadable, *zips.DAMAGE)
 
 
 @dataclass
@@ -38,16 +34,17 @@ class Collection:
     late: list[str] = field(default_factory=list)
     earlier: int = 0
     ignored: list[str] = field(default_factory=list)
-    unplaced: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    unplaced: dict[str, list[str]] = field(default_factory=dict)
 
 
-def _name(member: zipfile.ZipInfo) -> str:
-    """Canvas writes UTF-8 names without the zip flag that says so."""
-    name = member.filename
-    if not member.flag_bits & 0x800:
-        with contextlib.suppress(UnicodeError):
-            name = name.encode("cp437").decode()
-    return unicodedata.normalize("NFC", name.replace("\\", "/"))
+def _open(download: Path) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(download, metadata_encoding="utf-8")  # Canvas does not flag it
+    except UnicodeDecodeError:
+        cause = "its names are not UTF-8. Use the platform's own download"
+    except (OSError, zipfile.BadZipFile) as error:
+        cause = str(error)
+    raise CourseError(f"{download} cannot be read as a zip: {cause}.")
 
 
 class Collector:
@@ -56,104 +53,64 @@ class Collector:
     def __init__(
         self, course: Course, assignment: str, roster: Roster, matches: Mapping[str, str]
     ) -> None:
-        self.course, self.assignment, self.roster, self.matches = (
-            course,
-            assignment,
-            roster,
-            matches,
-        )
-        self.people = {person.id: person for person in roster.people}
-        if unknown := set(matches.values()) - self.people.keys():
+        self.course, self.assignment = course, assignment
+        self.roster, self.matches = roster, dict(matches)
+        if unknown := set(matches.values()) - {person.id for person in roster.people}:
             raise CourseError(f"--match names `{min(unknown)}`, who is not in {roster.table.path}.")
         self.done = Collection()
-        self.possible: set[str] = set()  # who may have sent a file, placed or not
 
     def collect(self, download: Path) -> Collection:
-        try:
-            archive = zipfile.ZipFile(download)
-        except (OSError, zipfile.BadZipFile) as error:
-            raise CourseError(f"{download} cannot be read as a zip: {error}.") from None
         known = {path.name for path in self.course.path("source", self.assignment).iterdir()}
         with (
-            archive,
+            _open(download) as self.archive,
             database.one_run_at_a_time(self.course.root),
             database.connect(self.course, write=True) as engine,
         ):
-            self.archive = archive
-            self.members = {_name(member): member for member in archive.infolist()}
             with engine.connect() as db:
-                rows = db.execute(UPLOADS.select().filter_by(assignment=self.assignment))
-                self.before = {row.student: row for row in rows}
-            uploads = self._by_student()
-            if not uploads and not self.before and self.done.unplaced:
-                why, paths = next(iter(self.done.unplaced.items()))
-                kind = type(self.roster).__name__
-                raise CourseError(
-                    f"No file fits a student of this {kind} gradebook. Of {paths[0]}: {why}."
-                )
+                rows = tables.rows(db, UPLOADS, assignment=self.assignment)
+            self.before = {row.student: row for row in rows}
+            sent = self._sort()
             self._enrol(engine)
-            for student in self.people:
-                if student in uploads:
-                    self._take(engine, student, self.roster.attempts(uploads[student], known))
-                elif not self.course.path("submitted", self.assignment, student).exists():
-                    self.done.absent += [student] * (student not in self.possible)
+            for student in (person.id for person in self.roster.people):
+                if uploads := sent.uploads.get(student):
+                    self._take(engine, student, self.roster.attempts(uploads, known))
+                elif student not in sent.possible and not self._folder(student).exists():
+                    self.done.absent.append(student)
         return self.done
 
-    def _by_student(self) -> dict[str, Attempt]:
-        found: dict[str, Attempt] = defaultdict(dict)
-        remembered = {row.sender: student for student, row in self.before.items()} | dict(
-            self.matches
-        )
-        senders: dict[str, set[str]] = defaultdict(set)
-        for path in (path for path in self.members if not path.endswith("/")):
+    def _sort(self) -> senders.Sorted:
+        self.members = {}
+        for member in self.archive.infolist():
+            path = unicodedata.normalize("NFC", member.filename.replace("\\", "/"))
+            if path.endswith("/"):
+                continue
             if path == "index.html" or any(map(is_litter, path.split("/"))):
                 self.done.ignored.append(path)
-            elif (upload := self.roster.upload(path)) is None:
-                self.done.unplaced["its name is not of this platform's form"].append(path)
-            elif (told := remembered.get(upload.sender)) in self.people:
-                found[told][path] = upload
-            elif len(upload.people) == 1:
-                found[upload.people[0].id][path] = upload
-                senders[upload.people[0].id].add(upload.sender)
             else:
-                self.possible.update(person.id for person in upload.people)
-                fit = (
-                    " and ".join(person.id for person in upload.people) or "nobody in the gradebook"
-                )
-                self.done.unplaced[f"it fits {fit} (use --match {upload.sender}=STUDENT)"].append(
-                    path
-                )
-        self.possible.update(senders)
-        for student, guessed in senders.items():
-            if (
-                len({upload.sender for upload in found[student].values()}) > 1
-            ):  # a namesake who left
-                for path in [p for p, upload in found[student].items() if upload.sender in guessed]:
-                    sender = found[student].pop(path).sender
-                    self.done.unplaced[
-                        f"another sender fits {student} too (use --match {sender}=STUDENT)"
-                    ].append(path)
-        return {student: own for student, own in found.items() if own}
+                self.members[path] = member
+        known = {row.sender: student for student, row in self.before.items()} | self.matches
+        sent = senders.sort(self.roster, self.members, known)
+        if sent.unplaced and not self.before and not any(sent.uploads.values()):
+            (why, paths), kind = next(iter(sent.unplaced.items())), type(self.roster).__name__
+            raise CourseError(
+                f"No file fits a student of this {kind} gradebook. Of {paths[0]}: {why}."
+            )
+        self.done.unplaced = sent.unplaced
+        return sent
 
     def _enrol(self, engine: sa.Engine) -> None:
-        table = TABLES["student"]
-
-        def fields(person: Person) -> dict[str, Any]:
-            return {
-                name: getattr(person, name) or None
-                for name in ("id", "first_name", "last_name", "email")
-            }
-
+        fields = ("id", "first_name", "last_name", "email")
         with engine.begin() as db:
-            present = set(db.scalars(sa.select(table.c.id)))
-            if new := [fields(person) for person in self.roster.people if person.id not in present]:
-                db.execute(table.insert(), new)
+            present = {row.id for row in tables.rows(db, STUDENT)}
+            if new := [person for person in self.roster.people if person.id not in present]:
+                rows = [{name: getattr(person, name) or None for name in fields} for person in new]
+                db.execute(STUDENT.insert(), rows)
 
     def _files(self, attempt: Attempt) -> Files:
         budget, files = Budget(self.course.settings.submission_mb), dict[str, bytes]()
         for path, upload in attempt.items():
             name = str(PurePosixPath(upload.name))
-            data = read_member(self.archive, self.members[path], name, budget)
+            data = zips.read_member(self.archive, self.members[path], name, budget)
             # These two carry nbgrader's trust, so a student's own are set aside.
             files = overlay(files, {f"uploaded-{name}" if name in EXCHANGE_FILES else name: data})
         if time := max((upload.time for upload in attempt.values() if upload.time), default=None):
@@ -176,49 +133,48 @@ class Collector:
     def _take(self, engine: sa.Engine, student: str, attempts: list[Attempt]) -> None:
         try:
             *earlier, files = (self._files(attempt) for attempt in attempts)
-        except (Unreadable, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+        except _REFUSALS as error:
             self.done.unplaced[f"it was refused. {error}"] += (p for each in attempts for p in each)
             return
         for older in earlier:
             self._keep(student, older)
         last = max(attempts[-1].values(), key=lambda upload: upload.order)
-        folder, old, key = (
-            self.course.path("submitted", self.assignment, student),
-            self.before.get(student),
-            digest(files),
-        )
-        self.done.late += [student] * last.late
-        if old and folder.exists() and (old.digest == key or old.attempt > last.order):
-            if old.digest != key:
-                self._keep(student, files)
+        if last.late:
+            self.done.late.append(student)
+        old = self.before.get(student) if self._folder(student).exists() else None
+        key = digest(files)
+        if not old or (old.digest != key and old.attempt <= last.order):
+            self._place(student, files, old.digest[:8] if old else "before")
+        else:
             self.done.unchanged.append(student)
+            if old.digest != key:  # a download from before the one that was collected
+                self._keep(student, files)
             if old.digest != key or (old.late, old.attempt) == (last.late, last.order):
                 return
-        else:
-            (self.done.replaced if folder.exists() else self.done.new).append(student)
-            if folder.exists():  # moved whole, as the instructor may have mended it
-                self._attempts(student).mkdir(parents=True, exist_ok=True)
-                count = len(list(self._attempts(student).iterdir()))
-                folder.rename(
-                    self._attempts(student) / f"{count + 1}-{old.digest[:8] if old else 'before'}"
-                )
-            graded.replace_folder(folder, files, 0o644, self.course.folders.groupshared)
-        row = {
-            "sender": last.sender,
-            "reply": last.reply,
-            "attempt": last.order,
-            "late": last.late,
-            "digest": key,
-        }
+        who = {"assignment": self.assignment, "student": student}
+        row = {"sender": last.sender, "reply": last.reply, "attempt": last.order, "late": last.late}
         with engine.begin() as db:
-            db.execute(UPLOADS.delete().filter_by(assignment=self.assignment, student=student))
-            db.execute(UPLOADS.insert(), {"assignment": self.assignment, "student": student, **row})
+            db.execute(UPLOADS.delete().filter_by(**who))
+            db.execute(UPLOADS.insert(), {**who, **row, "digest": key})
 
-    def _attempts(self, student: str) -> Path:
-        return Path(self.course.folders.format_path("attempts", student, self.assignment))
+    def _place(self, student: str, files: Files, earlier: str) -> None:
+        folder = self._folder(student)
+        (self.done.replaced if folder.exists() else self.done.new).append(student)
+        if folder.exists():  # moved whole, as the instructor may have mended it
+            folder.rename(self._next_attempt(student, earlier))
+        replace_folder(folder, files, 0o644, self.course.folders.groupshared)
 
     def _keep(self, student: str, files: Files) -> None:
-        folder, key = self._attempts(student), digest(files)[:8]
         self.done.earlier += 1
-        if not any(folder.glob(f"*-{key}")):
-            graded.replace_folder(folder / f"{len(list(folder.glob('*'))) + 1}-{key}", files, 0o644)
+        key = digest(files)[:8]
+        folder = self._next_attempt(student, key)
+        if not any(folder.parent.glob(f"*-{key}")):
+            replace_folder(folder, files, 0o644)
+
+    def _folder(self, student: str) -> Path:
+        return self.course.path("submitted", self.assignment, student)
+
+    def _next_attempt(self, student: str, key: str) -> Path:
+        attempts = Path(self.course.folders.format_path("attempts", student, self.assignment))
+        attempts.mkdir(parents=True, exist_ok=True)
+        return attempts / f"{len(list(attempts.iterdir())) + 1}-{key}"

@@ -11,56 +11,10 @@ from nbgrader import api, dbutil
 
 from autograder.course import CourseError, log
 from autograder.course.layout import Course
+from autograder.records.tables import OURS
 
 WAIT_SECONDS = 60  # for another program to let go of an SQLite gradebook
 LOCK_FILE = ".numgrade.lock"
-
-# In the gradebook, so that a record and its scores are committed together.
-RECORDS = sa.Table(
-    "numgrade_record",
-    sa.MetaData(),
-    sa.Column("submitted_notebook_id", sa.String(32), primary_key=True),
-    sa.Column("format", sa.Integer, nullable=False),
-    sa.Column("record", sa.Text, nullable=False),
-)
-# What `numgrade collect` last took for a student, and what the platform calls it.
-UPLOADS = sa.Table(
-    "numgrade_upload",
-    RECORDS.metadata,
-    sa.Column("assignment", sa.String(128), primary_key=True),
-    sa.Column("student", sa.String(128), primary_key=True),
-    sa.Column("sender", sa.Text, nullable=False),
-    sa.Column("reply", sa.Text, nullable=False),
-    sa.Column("attempt", sa.BigInteger, nullable=False),
-    sa.Column("late", sa.Boolean, nullable=False),
-    sa.Column("digest", sa.String(32), nullable=False),
-)
-# nbgrader's own extensions hang on a submission, so they cannot be given before it.
-EXTENSIONS = sa.Table(
-    "numgrade_extension",
-    RECORDS.metadata,
-    sa.Column("assignment", sa.String(128), primary_key=True),
-    sa.Column("student", sa.String(128), primary_key=True),
-    sa.Column("due", sa.DateTime, nullable=False),
-)
-# The marking page's rubrics, and the items chosen for each grade with the score that they gave.
-ITEMS = sa.Table(
-    "numgrade_rubric_item",
-    RECORDS.metadata,
-    sa.Column("id", sa.Integer, primary_key=True),
-    sa.Column("cell_id", sa.String(32), nullable=False),
-    sa.Column("text", sa.Text, nullable=False),
-    sa.Column("points", sa.Double, nullable=False),
-    sa.Column("in_source", sa.Double),  # its points there; none for an item added on the page
-    sqlite_autoincrement=True,
-)
-CHOICES = sa.Table(
-    "numgrade_rubric_choice",
-    RECORDS.metadata,
-    sa.Column("grade_id", sa.String(32), primary_key=True),
-    sa.Column("chosen", sa.Text, nullable=False),
-    sa.Column("score", sa.Double, nullable=False),
-)
 
 
 @contextlib.contextmanager
@@ -105,7 +59,7 @@ def _create(connection: sa.Connection) -> None:
 
         api.Base.metadata.create_all(connection)
         MigrationContext.configure(connection).stamp(ScriptDirectory(dbutil.ALEMBIC_DIR), "head")
-    RECORDS.metadata.create_all(connection)
+    OURS.create_all(connection)
 
 
 @contextlib.contextmanager

@@ -1,13 +1,11 @@
-"""A student's folder under ``autograded/``, which formgrader and the feedback read."""
+"""A notebook under ``autograded/``, which formgrader and the feedback read."""
 
-import shutil
 from pathlib import Path
 
 import msgspec
 
 from autograder.course import cells
 from autograder.course.cells import Notebook
-from autograder.course.files import Files, write_tree
 from autograder.grading import wording
 from autograder.grading.result import Result
 from autograder.intake.markup import inline
@@ -49,18 +47,3 @@ def annotated(notebook: Notebook, result: Result) -> bytes:
             shown.append(cell | {"id": f"cell-{i}"} if "id" not in cell else cell)
     data = msgspec.json.encode(notebook | {"cells": shown, "nbformat_minor": 5})
     return msgspec.json.format(data, indent=1) + b"\n"
-
-
-def replace_folder(folder: Path, files: Files, mode: int, shared: bool = False) -> None:
-    """Readers see the old folder, the new one or, for a moment, none: never a part of one."""
-    new, old = (folder.with_name(f".{folder.name}.{suffix}") for suffix in ("new", "old"))
-    for leftover in (new, old):
-        shutil.rmtree(leftover, ignore_errors=True)
-    write_tree(new, files, mode)
-    for directory in (folder.parent, *new.glob("**/")) if shared else ():
-        if directory.stat().st_mode & 0o2770 != 0o2770:
-            directory.chmod(directory.stat().st_mode | 0o2770)
-    if folder.exists():
-        folder.rename(old)
-    new.rename(folder)
-    shutil.rmtree(old, ignore_errors=True)

@@ -6,15 +6,22 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 import sqlalchemy as sa
-from nbgrader import api
 from nbgrader.preprocessors import AssignLatePenalties
-from sqlalchemy.orm import Session
 
 from autograder.course import CourseError
 from autograder.course.layout import Course
-from autograder.records import ledger
-from autograder.records.database import EXTENSIONS, UPLOADS
-from autograder.records.ledger import TABLES, Entry
+from autograder.records import ledger, tables
+from autograder.records.ledger import Entry
+from autograder.records.tables import (
+    ASSIGNMENT,
+    CELL,
+    COPIES,
+    COPY,
+    EXTENSIONS,
+    SUBMISSION,
+    UPLOADS,
+    WITH_POINTS,
+)
 
 DAY = timedelta(days=1)
 
@@ -30,51 +37,36 @@ class Late:
 
 def deadlines(course: Course, db: sa.Connection) -> dict[str, datetime]:
     """In UTC. The settings win over the gradebook."""
-    rules, table = course.lateness, TABLES["assignment"]
+    rules = course.lateness
     if unknown := [name for name in rules.due if not course.path("source", name).is_dir()]:
         raise CourseError(f"c.Lateness.due names `{unknown[0]}`, which is not an assignment.")
-    stored = db.execute(
-        sa.select(table.c.name, table.c.duedate).where(table.c.duedate.is_not(None))
-    )
-    return dict(stored.all()) | {name: rules.to_utc(text) for name, text in rules.due.items()}
+    stored = {row.name: row.duedate for row in tables.rows(db, ASSIGNMENT) if row.duedate}
+    return stored | {name: rules.to_utc(text) for name, text in rules.due.items()}
 
 
 def assess(course: Course, engine: sa.Engine) -> dict[tuple[str, str], Late]:
     """By assignment and student. Slip days are spent in the order of the deadlines."""
     rules, found = course.lateness, {}
-    assignment, submission = TABLES["assignment"], TABLES["submitted_assignment"]
     with engine.connect() as db:
-        tables = sa.inspect(db).get_table_names()
-        if not rules.percent_per_day or "assignment" not in tables:
-            return {}
         due = deadlines(course, db)
-        extended, flagged = {}, set()
-        if EXTENSIONS.name in tables:
-            extended = {
-                (name, student): until for name, student, until in db.execute(EXTENSIONS.select())
-            }
-            flagged = {
-                (row.assignment, row.student) for row in db.execute(UPLOADS.select()) if row.late
-            }
-        columns = submission.c["student_id", "timestamp", "extension"]
-        rows = db.execute(sa.select(assignment.c.name, *columns).join(submission)).all()
+        names = {row.id: row.name for row in tables.rows(db, ASSIGNMENT)}
+        extended = {(name, student): until for name, student, until in tables.rows(db, EXTENSIONS)}
+        flagged = {(row.assignment, row.student) for row in tables.rows(db, UPLOADS) if row.late}
+        work = [(names[row.assignment_id], row) for row in tables.rows(db, SUBMISSION)]
     left: dict[str, int] = defaultdict(lambda: int(rules.slip_days))
-    for name, student, time, extension in sorted(
-        rows, key=lambda row: (due.get(row[0], datetime.max), row[0])
-    ):
-        key = name, student
-        if time is None and key in flagged and key not in extended and not extension:
+    for name, row in sorted(work, key=lambda pair: (due.get(pair[0], datetime.max), pair[0])):
+        student, time, key = row.student_id, row.timestamp, (name, row.student_id)
+        if time is None and key in flagged and key not in extended and not row.extension:
             found[key] = Late(None)
         elif time and (key in extended or name in due):
-            deadline = extended.get(key) or due[name] + (extension or timedelta())
+            deadline = extended.get(key) or due[name] + (row.extension or timedelta())
             if (time := time - timedelta(minutes=rules.grace_minutes)) > deadline:
                 # A day ends at the same hour on the clock, so it may have 23 hours or 25.
                 days = max(1, math.ceil((rules.to_local(time) - rules.to_local(deadline)) / DAY))
                 slip = min(days, left[student])
                 left[student] -= slip
-                found[key] = Late(
-                    days, slip, min((days - slip) * rules.percent_per_day, rules.max_percent)
-                )
+                percent = min((days - slip) * rules.percent_per_day, rules.max_percent)
+                found[key] = Late(days, slip, percent)
     return found
 
 
@@ -94,11 +86,10 @@ def entries(course: Course, engine: sa.Engine, assignment: str) -> dict[str, dic
                 "timestamp.txt and grade again, or excuse it with `numgrade extend`."
             )
             return replace(entry, penalty=0.0, doubt=doubt)
-        points = math.fsum(score.points for score in entry.scores.values())
         said = (
             f"Days late: {own.days}. Slip days spent: {own.slip_days}. Penalty: {own.percent:g}%."
         )
-        return replace(entry, penalty=points * own.percent / 100, lateness=said)
+        return replace(entry, penalty=entry.points * own.percent / 100, lateness=said)
 
     return {s: {name: charged(e, s) for name, e in own.items()} for s, own in stored.items()}
 
@@ -108,28 +99,20 @@ def store(course: Course, engine: sa.Engine) -> None:
     if not course.lateness.percent_per_day:
         return
     late = assess(course, engine)
-    names = ("assignment", "submitted_assignment", "submitted_notebook", "base_cell")
-    assignment, submission, copy, cell = (TABLES[name] for name in names)
     with engine.begin() as db:
         points: dict[str, float] = defaultdict(float)
-        for graded in (TABLES["grade_cells"], TABLES["task_cells"]):
-            for notebook, score in db.execute(
-                sa.select(cell.c.notebook_id, graded.c.max_score).join(graded)
-            ):
+        for table in WITH_POINTS:
+            query = sa.select(CELL.c.notebook_id, table.c.max_score).join(table)
+            for notebook, score in db.execute(query):
                 points[notebook] += score
         for name, due in deadlines(course, db).items():
-            db.execute(assignment.update().filter_by(name=name).values(duedate=due))
-        query = sa.select(
-            assignment.c.name,
-            submission.c.student_id,
-            *copy.c["id", "notebook_id", "late_submission_penalty"],
-        )
-        for name, student, key, notebook, old in db.execute(
-            query.select_from(assignment.join(submission).join(copy))
-        ).all():
+            db.execute(ASSIGNMENT.update().filter_by(name=name).values(duedate=due))
+        columns = COPY.c["id", "notebook_id", "late_submission_penalty"]
+        query = sa.select(ASSIGNMENT.c.name, SUBMISSION.c.student_id, *columns).select_from(COPIES)
+        for name, student, copy, notebook, old in db.execute(query).all():
             penalty = points[notebook] * late.get((name, student), Late(0)).percent / 100 or None
             if penalty != old:
-                db.execute(copy.update().filter_by(id=key).values(late_submission_penalty=penalty))
+                db.execute(COPY.update().filter_by(id=copy).values(late_submission_penalty=penalty))
 
 
 def by_plugin(course: Course, student: str, score: float, seconds_late: float) -> float | None:
@@ -141,47 +124,3 @@ def by_plugin(course: Course, student: str, score: float, seconds_late: float) -
         student, score, seconds_late
     )
     return None if penalty is None else min(max(float(penalty), 0.0), score)
-
-
-def _restate(
-    course: Course, db: sa.Connection, name: str, student: str, until: datetime | None
-) -> None:
-    """Put an extension into nbgrader's own terms, if the work is already in."""
-    with Session(db) as session:
-        query = (
-            sa.select(api.SubmittedAssignment).filter_by(student_id=student).join(api.Assignment)
-        )
-        for submission in session.scalars(query.where(api.Assignment.name == name)):
-            due = submission.assignment.duedate
-            submission.extension = until - due if until and due else None
-            for notebook in submission.notebooks:
-                late = submission.total_seconds_late
-                notebook.late_submission_penalty = by_plugin(course, student, notebook.score, late)
-        session.flush()
-
-
-def extend(
-    course: Course, engine: sa.Engine, assignment: str, student: str, to: float | str
-) -> datetime | None:
-    """``to`` is a number of days, with 0 for no extension, or a time. Returns the new deadline."""
-    rules = course.lateness
-    with engine.begin() as db:
-        due = deadlines(course, db).get(assignment)
-        if isinstance(to, str):
-            until = rules.to_utc(to)
-        elif due is None:
-            raise CourseError(
-                f"{assignment} has no deadline. Put it in c.Lateness.due, or use --until."
-            )
-        else:
-            until = rules.to_utc(rules.to_local(due) + to * DAY)
-        if due and until < due:
-            raise CourseError(f"That is before the deadline, {rules.to_local(due)}.")
-        db.execute(EXTENSIONS.delete().filter_by(assignment=assignment, student=student))
-        if to:
-            db.execute(
-                EXTENSIONS.insert(), {"assignment": assignment, "student": student, "due": until}
-            )
-        _restate(course, db, assignment, student, until if to else None)
-    store(course, engine)
-    return rules.to_local(until) if to else None

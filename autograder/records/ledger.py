@@ -1,5 +1,6 @@
 """Reads what the gradebook holds on an assignment."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -7,14 +8,25 @@ from typing import Any
 
 import msgspec
 import sqlalchemy as sa
-from nbgrader import api
 
 from autograder.course import CourseError
 from autograder.grading.result import Result
-from autograder.records.database import RECORDS
+from autograder.records import tables
+from autograder.records.tables import (
+    ASSIGNMENT,
+    CELL,
+    COMMENT,
+    COPIES,
+    COPY,
+    GRADE,
+    NOTEBOOK,
+    RECORDS,
+    STUDENT,
+    SUBMISSION,
+    WITH_POINTS,
+)
 
 FORMAT = 1  # of a stored Record. A new field with a default needs no new number.
-TABLES: Any = api.Base.metadata.tables
 
 
 @dataclass(frozen=True)
@@ -66,6 +78,21 @@ class Entry:
     doubt: str = ""  # why it cannot be worked out
 
     @property
+    def names(self) -> list[str]:
+        """The grade ids, in the notebook's order where the record has it."""
+        order = self.record.result.marks if self.record else {}
+        return [name for name in {**order, **self.scores} if name in self.scores]
+
+    @property
+    def points(self) -> float:
+        return math.fsum(score.points for score in self.scores.values())
+
+    @property
+    def earned(self) -> float:
+        """So far, and before any penalty."""
+        return math.fsum(score.value or 0.0 for score in self.scores.values())
+
+    @property
     def faults(self) -> list[str]:
         """Those that no marker has settled by hand."""
         if self.doubt or self.record is None:
@@ -82,7 +109,13 @@ def deadline(due: datetime | None, extension: object) -> str:
     return f"{due} + {extension}"
 
 
-def decode(format_number: int, text: str) -> Record:
+def records(db: sa.Connection, copies: Any) -> dict[str, Record]:
+    """By copy. ``copies`` is a list of their ids, or a query that gives them."""
+    query = RECORDS.select().where(RECORDS.c.submitted_notebook_id.in_(copies))
+    return {copy: _decode(number, text) for copy, number, text in db.execute(query)}
+
+
+def _decode(format_number: int, text: str) -> Record:
     if format_number > FORMAT:
         raise CourseError("A newer numgrade wrote this gradebook. Upgrade numgrade to use it.")
     return msgspec.json.decode(text, type=Record)
@@ -90,55 +123,38 @@ def decode(format_number: int, text: str) -> Record:
 
 def students(engine: sa.Engine) -> list[str]:
     with engine.connect() as db:
-        known = sa.inspect(db).has_table("student")
-        return list(db.scalars(sa.select(TABLES["student"].c.id))) if known else []
+        return [row.id for row in tables.rows(db, STUDENT)]
 
 
 def entries(engine: sa.Engine, assignment: str) -> dict[str, dict[str, Entry]]:
     """By student, then by notebook."""
-    names = ("assignment", "notebook", "submitted_assignment", "submitted_notebook", "base_cell")
-    course, notebook, submission, submitted, cell = (TABLES[name] for name in names)
-    grade, comment = TABLES["grade"], TABLES["comment"]
-    ours = sa.select(notebook.c.id).join(course).where(course.c.name == assignment)
-    in_assignment = cell.c.notebook_id.in_(ours)
+    notebooks = sa.select(NOTEBOOK.c.id).join(ASSIGNMENT).where(ASSIGNMENT.c.name == assignment)
+    in_assignment = CELL.c.notebook_id.in_(notebooks)
     with engine.connect() as db:
-        tables = sa.inspect(db).get_table_names()
-        if "assignment" not in tables:
+        if not tables.rows(db, ASSIGNMENT, name=assignment):
             return {}
-        points: dict[str, float] = {}
-        for graded in (TABLES["grade_cells"], TABLES["task_cells"]):
-            points.update(db.execute(sa.select(graded.c.id, graded.c.max_score)).all())
+        points = {row.id: row.max_score for table in WITH_POINTS for row in tables.rows(db, table)}
 
         scores: dict[str, dict[str, Score]] = defaultdict(dict)
-        columns = grade.c["auto_score", "manual_score", "extra_credit", "needs_manual_grade"]
-        query = sa.select(grade.c.notebook_id, cell.c.id, cell.c.name, *columns).join(cell)
-        for owner, cell_id, name, *values in db.execute(query.where(in_assignment)):
-            scores[owner][name] = Score(points[cell_id], *values)
+        columns = GRADE.c["auto_score", "manual_score", "extra_credit", "needs_manual_grade"]
+        query = sa.select(GRADE.c.notebook_id, CELL.c.id, CELL.c.name, *columns).join(CELL)
+        for copy, cell, name, *values in db.execute(query.where(in_assignment)):
+            scores[copy][name] = Score(points[cell], *values)
 
         comments: dict[str, dict[str, str]] = defaultdict(dict)
-        text = sa.func.coalesce(comment.c.manual_comment, comment.c.auto_comment)
-        query = sa.select(comment.c.notebook_id, cell.c.name, text).join(cell)
-        for owner, name, said in db.execute(query.where(in_assignment, text.is_not(None))):
-            comments[owner][name] = said
+        text = sa.func.coalesce(COMMENT.c.manual_comment, COMMENT.c.auto_comment)
+        query = sa.select(COMMENT.c.notebook_id, CELL.c.name, text).join(CELL)
+        for copy, name, said in db.execute(query.where(in_assignment, text.is_not(None))):
+            comments[copy][name] = said
 
-        records = {}
-        if RECORDS.name in tables:
-            ids = sa.select(submitted.c.id).where(submitted.c.notebook_id.in_(ours))
-            rows = db.execute(RECORDS.select().where(RECORDS.c.submitted_notebook_id.in_(ids)))
-            records = {owner: decode(number, text) for owner, number, text in rows}
-
+        copies = sa.select(COPY.c.id).where(COPY.c.notebook_id.in_(notebooks))
+        stored = records(db, copies) if sa.inspect(db).has_table(RECORDS.name) else {}
         found: dict[str, dict[str, Entry]] = defaultdict(dict)
-        query = (
-            sa.select(submitted.c.id, submission.c.student_id, notebook.c.name)
-            .add_columns(
-                submitted.c.late_submission_penalty, course.c.duedate, submission.c.extension
-            )
-            .select_from(submitted.join(submission).join(notebook))
-            .join(course, course.c.id == submission.c.assignment_id)
-            .where(course.c.name == assignment)
-        )
-        for owner, student, name, penalty, *due in db.execute(query):
+        who = COPY.c.id, SUBMISSION.c.student_id, NOTEBOOK.c.name
+        when = COPY.c.late_submission_penalty, ASSIGNMENT.c.duedate, SUBMISSION.c.extension
+        query = sa.select(*who, *when).select_from(COPIES).where(ASSIGNMENT.c.name == assignment)
+        for copy, student, name, penalty, *due in db.execute(query):
             found[student][name] = Entry(
-                scores[owner], records.get(owner), penalty or 0.0, deadline(*due), comments[owner]
+                scores[copy], stored.get(copy), penalty or 0.0, deadline(*due), comments[copy]
             )
     return dict(found)

@@ -18,12 +18,20 @@ from autograder.course import CourseError
 from autograder.course.files import digest
 from autograder.course.questions import Question
 from autograder.records import ledger
-from autograder.records.database import CHOICES, ITEMS, RECORDS
-from autograder.records.ledger import TABLES
+from autograder.records.tables import (
+    ASSIGNMENT,
+    CELL,
+    CHOICES,
+    COMMENT,
+    COPY,
+    GRADE,
+    ITEMS,
+    NOTEBOOK,
+    SUBMISSION,
+)
 
 TICK = "- ✓ "
 _TICKED = re.compile(f"^{TICK}.*\n?", re.MULTILINE)
-GRADE, COMMENT = TABLES["grade"], TABLES["comment"]
 
 
 class Conflict(Exception):
@@ -72,14 +80,11 @@ class Group:
 class Marking:
     def __init__(self, engine: sa.Engine, assignment: str, question: Question) -> None:
         self.engine, self.question = engine, question
-        course, notebook, cell = (TABLES[name] for name in ("assignment", "notebook", "base_cell"))
-        query = sa.select(cell.c.type, cell.c.id).select_from(cell.join(notebook).join(course))
-        names = (course.c.name == assignment, notebook.c.name == question.notebook)
+        query = sa.select(CELL.c.type, CELL.c.id).select_from(CELL.join(NOTEBOOK).join(ASSIGNMENT))
+        query = query.where(ASSIGNMENT.c.name == assignment, NOTEBOOK.c.name == question.notebook)
         self._texts: dict[str, str] = {}  # by copy; empty for an answer that is set aside
         with engine.begin() as db:
-            ids: dict[str, str] = dict(
-                db.execute(query.where(*names, cell.c.name == question.name)).all()
-            )
+            ids: dict[str, str] = dict(db.execute(query.where(CELL.c.name == question.name)).all())
             if not ids:
                 raise CourseError(
                     f"`{question.name}` is new. Run `nbgrader autograde {assignment}`."
@@ -93,11 +98,8 @@ class Marking:
         rows = {row.text: row for row in db.execute(ITEMS.select().filter_by(cell_id=self.cell))}
         used = {item for answer in self._answers(db) for item in answer.items or ()}
         for text, row in rows.items():
-            if (
-                row.in_source is not None
-                and text not in self.question.rubric
-                and row.id not in used
-            ):
+            dropped = row.in_source is not None and text not in self.question.rubric
+            if dropped and row.id not in used:
                 db.execute(ITEMS.delete().filter_by(id=row.id))
         for text, points in self.question.rubric.items():
             values = {"points": points, "in_source": points}
@@ -112,20 +114,14 @@ class Marking:
         return [Item(*row) for row in db.execute(query.order_by(ITEMS.c.id))]
 
     def _answers(self, db: sa.Connection) -> list[Answer]:
-        submission, copy = TABLES["submitted_assignment"], TABLES["submitted_notebook"]
-        said = (COMMENT.c.notebook_id == copy.c.id) & (COMMENT.c.cell_id == self.comment_cell)
-        joined = GRADE.join(copy).join(submission).outerjoin(COMMENT, said)
+        said = (COMMENT.c.notebook_id == COPY.c.id) & (COMMENT.c.cell_id == self.comment_cell)
+        joined = GRADE.join(COPY).join(SUBMISSION).outerjoin(COMMENT, said)
         joined = joined.outerjoin(CHOICES, CHOICES.c.grade_id == GRADE.c.id)
-        columns = (
-            submission.c.student_id,
-            copy.c.id,
-            *GRADE.c["id", "manual_score", "needs_manual_grade"],
-        )
-        query = sa.select(*columns, COMMENT.c.manual_comment, CHOICES.c.chosen, CHOICES.c.score)
-        # The ids are random, so this order gives no name away.
-        rows: Any = db.execute(
-            query.select_from(joined).where(GRADE.c.cell_id == self.cell).order_by(copy.c.id)
-        )
+        who = SUBMISSION.c.student_id, COPY.c.id
+        mark = GRADE.c["id", "manual_score", "needs_manual_grade"]
+        query = sa.select(*who, *mark, COMMENT.c.manual_comment, *CHOICES.c["chosen", "score"])
+        query = query.select_from(joined).where(GRADE.c.cell_id == self.cell)
+        rows: Any = db.execute(query.order_by(COPY.c.id))  # random ids, which give no name away
         return [
             Answer(
                 student,
@@ -141,10 +137,8 @@ class Marking:
 
     def _read_texts(self, db: sa.Connection, copies: list[str]) -> None:
         self._texts |= dict.fromkeys(copies, "")
-        query = RECORDS.select().where(RECORDS.c.submitted_notebook_id.in_(copies))
-        for copy, number, text in db.execute(query):
-            result = ledger.decode(number, text).result
-            if (mark := result.marks.get(self.question.name)) and mark.score is None:
+        for copy, record in ledger.records(db, copies).items():
+            if (mark := record.result.marks.get(self.question.name)) and mark.score is None:
                 self._texts[copy] = mark.answer
 
     def groups(self, db: sa.Connection, around: str = "") -> tuple[list[Group], int]:
@@ -167,7 +161,7 @@ class Marking:
         same = defaultdict(list)
         for answer in (answer for answer in answers if self._texts[answer.copy]):
             alone = self.question.is_task or (answer.items is None and answer.score is not None)
-            same[self._texts[answer.copy], answer.copy * alone].append(answer)
+            same[self._texts[answer.copy], answer.copy if alone else ""].append(answer)
         groups = [Group(tuple(members), text) for (text, _), members in same.items()]
         return groups, len(answers) - sum(map(len, same.values()))
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from autograder.course import CourseError, log
 from autograder.course.assignment import Assignment
+from autograder.course.files import replace_folder
 from autograder.grading import control
 from autograder.grading.job import Outcome
 from autograder.grading.plan import as_submission
@@ -16,7 +17,7 @@ from autograder.grading.result import Result
 from autograder.intake import Unreadable
 from autograder.intake.folder import read_folder
 from autograder.records import basis as bases
-from autograder.records import database, graded, lateness, ledger
+from autograder.records import database, lateness, ledger
 from autograder.records.candidate import Candidate, settled
 from autograder.records.custom import Custom
 from autograder.records.structure import register
@@ -101,7 +102,7 @@ class ClassRun:
         folder = self.course.path("autograded", self.assignment.name, student)
         return all(
             bases.is_current(entries.get(sheet.name), basis, self.options.retry_time_outs)
-            and (folder / f"{sheet.name}.ipynb").exists()
+            and (folder / sheet.file).exists()
             for sheet in self.sheets
         )
 
@@ -153,7 +154,7 @@ class ClassRun:
         mode = int(str(self.course.autograde.permissions), 8)
         if not candidate.as_before:
             files = candidate.files(outcome, results)
-            graded.replace_folder(candidate.path, files, mode, self.course.folders.groupshared)
+            replace_folder(candidate.path, files, mode, self.course.folders.groupshared)
         writer.write(candidate.student, candidate.timestamp, results, candidate.basis)
         self._hook("post", candidate.student)
 

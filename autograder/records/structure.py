@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from autograder.course import CourseError, cells, log
 from autograder.course.assignment import Assignment, Sheet
-from autograder.records.database import RECORDS
+from autograder.records.tables import RECORDS
 
 
 def register(engine: sa.Engine, assignment: Assignment) -> None:

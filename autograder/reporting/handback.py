@@ -4,14 +4,12 @@ import zipfile
 from collections import defaultdict
 from pathlib import Path
 
-import sqlalchemy as sa
-
 from autograder.course import CourseError
 from autograder.course.layout import Course
 from autograder.platforms.roster import Column, Roster
 from autograder.platforms.table import folded
-from autograder.records import database, lateness
-from autograder.records.database import UPLOADS
+from autograder.records import database, lateness, tables
+from autograder.records.tables import UPLOADS
 from autograder.reporting import status
 from autograder.reporting.feedback import Pages
 
@@ -64,11 +62,7 @@ def fill(
 def zip_feedback(course: Course, assignment: str, students: list[str], output: Path) -> list[str]:
     """Returns those left out, whose work did not come through ``collect`` and has no name."""
     with database.connect(course, write=False) as engine, engine.connect() as db:
-        rows = (
-            db.execute(UPLOADS.select().filter_by(assignment=assignment))
-            if sa.inspect(db).has_table(UPLOADS.name)
-            else ()
-        )
+        rows = tables.rows(db, UPLOADS, assignment=assignment)
         replies = {row.student: row.reply for row in rows if row.reply}
         db.rollback()
         entries = lateness.entries(course, engine, assignment)
@@ -76,7 +70,6 @@ def zip_feedback(course: Course, assignment: str, students: list[str], output: P
     with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for student in (student for student in students if student in replies):
             for name, entry in entries[student].items():
-                notebook = course.path("autograded", assignment, student) / f"{name}.ipynb"
-                page = pages.render(notebook, student, entry).encode(errors="replace")
+                page = pages.render(student, name, entry)
                 archive.writestr(f"{replies[student]}{name}-feedback.html", page)
     return [student for student in students if student not in replies]

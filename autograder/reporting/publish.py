@@ -3,9 +3,9 @@
 import fnmatch
 
 from autograder.course import log
-from autograder.course.layout import Course
-from autograder.records import database, graded, lateness
-from autograder.records.candidate import EXCHANGE_FILES
+from autograder.course.files import replace_folder
+from autograder.course.layout import EXCHANGE_FILES, Course
+from autograder.records import database, lateness
 from autograder.reporting.feedback import Pages
 
 
@@ -28,9 +28,9 @@ def write_feedback(
         for name, entry in entries[student].items():
             notebook, page = source / f"{name}.ipynb", target / f"{name}.html"
             if notebook.exists() and fnmatch.fnmatchcase(name, notebooks):
-                files[page.name] = pages.render(notebook, student, entry).encode(errors="replace")
+                files[page.name] = pages.render(student, name, entry)
                 count += 1
             elif page.exists():
                 files[page.name] = page.read_bytes()
-        graded.replace_folder(target, files, mode, course.folders.groupshared)
+        replace_folder(target, files, mode, course.folders.groupshared)
     return count

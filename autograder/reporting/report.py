@@ -5,14 +5,11 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from markupsafe import Markup
-
 from autograder.course.layout import Course
-from autograder.intake import markup
 from autograder.records import database, ledger
 from autograder.records.ledger import Entry
 from autograder.reporting import status
-from autograder.reporting.feedback import TEMPLATES
+from autograder.reporting.rendering import page
 
 BINS = 10
 FEWEST = 3  # students who tried a test, before most of them failing it says anything
@@ -33,24 +30,15 @@ class Exercise:
 
 
 def _exercises(entries: list[Entry], prefix: str) -> list[Exercise]:
-    order = next((e.record.result.marks for e in entries if e.record and e.record.result.marks), {})
+    graded = next((e for e in entries if e.record and e.record.result.marks), entries[0])
     found = []
-    for name in dict.fromkeys([*(n for n in order if n in entries[0].scores), *entries[0].scores]):
-        points = entries[0].scores[name].points
+    for name in graded.names:
+        points = graded.scores[name].points
         values = [v for entry in entries if (v := entry.scores[name].value) is not None]
         full, none = sum(v >= points for v in values), sum(v <= 0 < points for v in values)
         mean = statistics.fmean(values) / points if values and points else None
-        found.append(
-            Exercise(
-                prefix + name,
-                points,
-                mean,
-                full,
-                len(values) - full - none,
-                none,
-                len(entries) - len(values),
-            )
-        )
+        some, unscored = len(values) - full - none, len(entries) - len(values)
+        found.append(Exercise(prefix + name, points, mean, full, some, none, unscored))
     return found
 
 
@@ -74,7 +62,8 @@ def write_report(course: Course, assignment: str) -> Path:
     scores = [row.score for row in rows if row.score is not None]
     total = rows[0].max_score if rows else 0
     bins = Counter(min(int(BINS * score / total + 1e-9), BINS - 1) for score in scores if total)
-    page = TEMPLATES.get_template("report.html").render(
+    html = page(
+        "report.html",
         assignment=assignment,
         counts=Counter(row.status for row in rows),
         total=total,
@@ -83,7 +72,7 @@ def write_report(course: Course, assignment: str) -> Path:
         exercises=[
             e
             for name, own in notebooks.items()
-            for e in _exercises(own, f"{name}/" * (len(notebooks) > 1))
+            for e in _exercises(own, f"{name}/" if len(notebooks) > 1 else "")
         ],
         suspects=[
             (*test, n, tried[test])
@@ -93,9 +82,8 @@ def write_report(course: Course, assignment: str) -> Path:
         mistakes=sorted(mistakes.items(), key=lambda pair: -len(pair[1]))[:SHOWN_MISTAKES],
         review=[row for row in rows if row.status == "needs-review"],
         missing=[row.student for row in rows if row.status == "missing"],
-        inline=lambda text: Markup(markup.inline(text)),
     )
     path = course.root / "reports" / f"{assignment}.html"
     path.parent.mkdir(exist_ok=True)
-    path.write_bytes(page.encode(errors="replace"))
+    path.write_bytes(html)
     return path

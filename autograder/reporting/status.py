@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, field
 from typing import Literal
 
+from autograder.course import cells
+from autograder.course.assignment import load
 from autograder.course.layout import Course
 from autograder.grading.wording import amount
 from autograder.intake import Unreadable
@@ -44,11 +46,8 @@ def of_class(course: Course, assignment: str, only: list[str] | None = None) -> 
     for student in sorted({*roster, *handed_in} if only is None else only):
         own = entries.get(student, {})
         if own:
-            stale = (
-                _change(course, assignment, student, own)
-                if only is None and student in handed_in
-                else ""
-            )
+            look = only is None and student in handed_in
+            stale = _change(course, assignment, student, own) if look else ""
             rows.append(_status(student, own, stale, fingerprint))
         elif student in handed_in:
             note = f"Handed in, and not graded yet. Run `nbgrader autograde {assignment}`."
@@ -59,16 +58,12 @@ def of_class(course: Course, assignment: str, only: list[str] | None = None) -> 
 
 
 def _total(entries: dict[str, Entry]) -> float:
-    return math.fsum(score.points for entry in entries.values() for score in entry.scores.values())
+    return math.fsum(entry.points for entry in entries.values())
 
 
 def _total_in_source(course: Course, name: str) -> float:
-    from autograder.course import assignment, cells
-
-    everything = (
-        c for sheet in assignment.load(course, name).sheets for c in sheet.master["cells"]
-    )
-    return math.fsum(cells.points(c) for c in everything if cells.is_test(c) or cells.is_manual(c))
+    graded = filter(cells.gives_points, load(course, name).all_cells("master"))
+    return math.fsum(map(cells.points, graded))
 
 
 def _change(course: Course, assignment: str, student: str, entries: dict[str, Entry]) -> str:
@@ -96,10 +91,7 @@ def _status(student: str, entries: dict[str, Entry], stale: str, fingerprint: st
             notes += entry.record.result.remarks
             if entry.record.basis.course != fingerprint:
                 notes.append("The assignment, its tests or lib changed after this was graded.")
-        for name in (
-            *(name for name in marks if name in entry.scores),
-            *entry.scores.keys() - marks,
-        ):
+        for name in entry.names:
             score = entry.scores[name]
             key = f"{notebook}/{name}" if names.count(name) > 1 else name
             exercises[key] = None if stale else score.value

@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from autograder.grading.wording import amount
-from autograder.records.marks import Sheet
+from autograder.records.imported_marks import Preview
 from autograder.records.run import Move, Report
 from autograder.reporting.status import Status
 
@@ -90,28 +90,18 @@ def print_moves(moves: list[Move]) -> None:
         hidden = (
             "" if move.manual is None else f"hidden by the manual override, {amount(move.manual)}"
         )
-        table.add_row(
-            plain(move.student),
-            plain(move.exercise),
-            amount(move.before),
-            amount(move.after),
-            change,
-            hidden,
-        )
+        scores = amount(move.before), amount(move.after)
+        table.add_row(plain(move.student), plain(move.exercise), *scores, change, hidden)
     console().print(table if moves else "No score moves.")
 
 
-def print_marks(sheet: Sheet) -> None:
-    for change in sheet.changes:
+def print_marks(preview: Preview) -> None:
+    for change in preview.changes:
         now = amount(change.before if change.score is None else change.score)
-        parts = (
-            change.student,
-            change.exercise,
-            f"{amount(change.before)} -> {now}",
-            change.comment,
-        )
+        score = f"{amount(change.before)} -> {now}"
+        parts = change.student, change.exercise, score, change.comment
         print(plain("  ".join(parts).rstrip()).plain)
-    print_groups({}, {"columns not used": sheet.unused})
+    print_groups({}, {"columns not used": preview.unused})
 
 
 def print_groups(counted: dict[str, list[str]], listed: dict[str, list[str]]) -> None:

@@ -15,8 +15,10 @@ from autograder.platforms.table import folded
 from autograder.records.export import as_text
 from autograder.reporting import status
 
+Group = tuple[list[str], float]  # assignments, and their weight
 
-def _groups(course: Course) -> tuple[list[tuple[list[str], float]], list[str]]:
+
+def _groups(course: Course) -> tuple[list[Group], list[str]]:
     """Only assignments that someone has handed in count: a course may set only some of them."""
     weights, groups, remarks = Totals(config=course.config).weights, [], []
     names = [name for name in course.assignments() if course.students("submitted", name)]
@@ -66,20 +68,21 @@ def write_totals(course: Course, roster: Roster | None, output: Path) -> list[st
         table.writerow(["student", *names, "total", "notes"])
         for student in sorted(percents.keys() | notes.keys()):
             own = percents[student]
-            parts = [
-                ([p for n in group if isinstance(p := own.get(n), float)], w) for group, w in groups
-            ]
-            means, weights = (
-                [statistics.fmean(ps) for ps, _ in parts if ps],
-                [w for ps, w in parts if ps],
-            )
-            total = (
-                statistics.fmean(means, weights) if len(own) == len(names) and any(weights) else ""
-            )
-            unfinished += [student] * (total == "")
-            values = (
-                f"{v:.2f}" if isinstance(v, float) else v
-                for v in (*(own.get(n, "") for n in names), total)
-            )
+            total = _total(groups, own) if len(own) == len(names) else ""
+            if total == "":
+                unfinished.append(student)
+            shown = (*(own.get(name, "") for name in names), total)
+            values = (f"{v:.2f}" if isinstance(v, float) else v for v in shown)
             table.writerow([as_text(student), *values, "; ".join(notes[student])])
-    return remarks + [f"No total yet for: {', '.join(unfinished)}."] * bool(unfinished)
+    if unfinished:
+        remarks.append(f"No total yet for: {', '.join(unfinished)}.")
+    return remarks
+
+
+def _total(groups: list[Group], percents: dict[str, float | str]) -> float | str:
+    means, weights = [], []
+    for names, weight in groups:
+        if counted := [p for name in names if isinstance(p := percents[name], float)]:
+            means.append(statistics.fmean(counted))
+            weights.append(weight)
+    return statistics.fmean(means, weights) if any(weights) else ""

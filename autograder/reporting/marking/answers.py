@@ -5,17 +5,17 @@ from typing import Any
 
 from autograder.course import cells
 from autograder.course.assignment import Assignment
+from autograder.course.layout import EXCHANGE_FILES
 from autograder.course.questions import Question, surroundings
 from autograder.intake import outputs
 from autograder.records import graded
-from autograder.records.candidate import EXCHANGE_FILES
-from autograder.reporting.feedback import cell_view, language_of
+from autograder.reporting.rendering import cell_view, language_of
 
 
 def attachments(assignment: Assignment, student: str) -> list[Path]:
     """The student's own files, documents first."""
     folder = assignment.course.path("autograded", assignment.name, student)
-    ours = {*assignment.files, *EXCHANGE_FILES, *(f"{s.name}.ipynb" for s in assignment.sheets)}
+    ours = {*assignment.files, *EXCHANGE_FILES, *(s.file for s in assignment.sheets)}
     files = (p for p in folder.rglob("*") if p.is_file() and str(p.relative_to(folder)) not in ours)
     return sorted(files, key=lambda path: (path.suffix.lower() != ".pdf", path))
 

@@ -16,10 +16,9 @@ from tornado import web
 from autograder.course import cells
 from autograder.course.assignment import Assignment
 from autograder.grading.wording import amount
-from autograder.intake import markup
 from autograder.records.marking import Conflict, Group, Marking, find
-from autograder.reporting.feedback import TEMPLATES
 from autograder.reporting.marking import answers
+from autograder.reporting.rendering import page
 
 SCRIPT = (Path(__file__).parents[1] / "templates" / "mark.js").read_text(encoding="utf-8")
 _HASH = base64.b64encode(hashlib.sha256(SCRIPT.encode()).digest()).decode()
@@ -123,7 +122,8 @@ class Page(Handler):
                 **_state(marking, groups, group),
             }
         self.set_header("Cache-Control", "no-store")
-        page = TEMPLATES.get_template("mark.html").render(
+        html = page(
+            "mark.html",
             assignment=self.desk.assignment.name,
             questions=[each.question for each in self.desk.markings],
             number=int(number),
@@ -131,11 +131,10 @@ class Page(Handler):
             aside=aside,
             xsrf=Markup(self.xsrf_form_html()),
             script=Markup(SCRIPT),
-            markdown=lambda text: Markup(markup.render(text)),
             redacted=str,
             **shown,
         )
-        self.finish(page.encode(errors="replace"))
+        self.finish(html)
 
     @web.authenticated
     def post(self, number: str, copy: str) -> None:

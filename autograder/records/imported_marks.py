@@ -8,21 +8,22 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from autograder.course import CourseError
+from autograder.course.cells import ANSWER_SUFFIX
 from autograder.platforms.table import Row, Table, find_header, folded, number
-from autograder.records import ledger
-from autograder.records.ledger import TABLES, Entry
-
-WHO = (
-    "student",
-    "student id",
-    "username",
-    "user",
-    "login",
-    "sis login id",
-    "email",
-    "email address",
-    "id",
+from autograder.records import ledger, tables
+from autograder.records.ledger import Entry
+from autograder.records.tables import (
+    ASSIGNMENT,
+    CELL,
+    COMMENT,
+    COPIES,
+    GRADE,
+    NOTEBOOK,
+    STUDENT,
+    SUBMISSION,
 )
+
+WHO = "student, student id, username, user, login, sis login id, email, email address, id"
 
 
 @dataclass(frozen=True)
@@ -36,20 +37,20 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Preview:
     changes: list[Change]
     unused: list[str]  # headings
 
 
-def read(engine: sa.Engine, assignment: str, path: Path, renames: Mapping[str, str]) -> Sheet:
+def read(engine: sa.Engine, assignment: str, path: Path, renames: Mapping[str, str]) -> Preview:
     """What the file would change. Any bad row refuses the whole file."""
     entries = ledger.entries(engine, assignment)
     if not entries:
         raise CourseError(f"Nobody is graded yet. Run `nbgrader autograde {assignment}` first.")
-    if not (table := find_header(path, lambda table: table.column(*WHO) is not None)):
-        raise CourseError(f"{path} needs a column of students, headed one of: {', '.join(WHO)}.")
+    if not (table := find_header(path, lambda table: table.column(*WHO.split(",")) is not None)):
+        raise CourseError(f"{path} needs a column of students, headed one of: {WHO}.")
     columns = _columns(table, next(iter(entries.values())), renames)
-    who = [column for column in map(table.column, WHO) if column is not None]
+    who = [column for column in map(table.column, WHO.split(",")) if column is not None]
     aliases, problems, seen = _aliases(engine), [], set()
     changes: list[Change] = []
     for row in table.rows:
@@ -74,7 +75,7 @@ def read(engine: sa.Engine, assignment: str, path: Path, renames: Mapping[str, s
             "\n".join([*problems[:20], f"{len(problems)} rows are amiss; nothing was changed."])
         )
     used = {*who, *(i for pair in columns.values() for i in pair)}
-    return Sheet(changes, [h for i, h in enumerate(table.header.cells) if h and i not in used])
+    return Preview(changes, [h for i, h in enumerate(table.header.cells) if h and i not in used])
 
 
 Columns = dict[tuple[str, str], tuple[int | None, int | None]]
@@ -83,10 +84,8 @@ Columns = dict[tuple[str, str], tuple[int | None, int | None]]
 def _columns(table: Table, entries: dict[str, Entry], renames: Mapping[str, str]) -> Columns:
     """By notebook and grade id, the columns of the score and of the comment."""
     cells = [(notebook, name) for notebook, entry in entries.items() for name in entry.scores]
-    names, headings = (
-        [name for _, name in cells],
-        {folded(new): old for old, new in renames.items()},
-    )
+    names = [name for _, name in cells]
+    headings = {folded(new): old for old, new in renames.items()}
     found = {}
     for notebook, name in cells:
         label = f"{notebook}/{name}" if names.count(name) > 1 else name
@@ -104,7 +103,7 @@ def _columns(table: Table, entries: dict[str, Entry], renames: Mapping[str, str]
 def _aliases(engine: sa.Engine) -> dict[str, set[str]]:
     found = defaultdict(set)
     with engine.connect() as db:
-        for row in db.execute(TABLES["student"].select()):
+        for row in tables.rows(db, STUDENT):
             for alias in filter(None, (row.id, row.email, row.lms_user_id)):
                 found[alias.lower()].add(row.id)
     return found
@@ -120,43 +119,31 @@ def _changes(
                 f"`{row[of_score]}` for `{name}` is not a number from 0 to {old.points:g}."
             )
         new_score = score is not None and (score != old.manual or old.needs_marking)
-        said = (entries[notebook].comments.get(key) for key in (name, f"{name}-answer"))
+        said = (entries[notebook].comments.get(key) for key in (name, name + ANSWER_SUFFIX))
         comment = "" if row[of_comment] in said else row[of_comment]
         if new_score or comment:
             yield Change(student, notebook, name, old.value, score, comment)
 
 
 def write(engine: sa.Engine, assignment: str, changes: list[Change]) -> None:
-    names = ("assignment", "notebook", "submitted_assignment", "submitted_notebook", "base_cell")
-    course, notebook, submission, copy, cell = (TABLES[name] for name in names)
     with engine.begin() as db:
-        ids = {}
-        for kind in ("grade", "comment"):
-            table = TABLES[kind]
-            joined = table.join(cell).join(copy, copy.c.id == table.c.notebook_id).join(submission)
-            joined = joined.join(notebook, notebook.c.id == copy.c.notebook_id).join(
-                course, course.c.id == notebook.c.assignment_id
-            )
-            query = sa.select(submission.c.student_id, notebook.c.name, cell.c.name, table.c.id)
-            for *key, found in db.execute(
-                query.select_from(joined).where(course.c.name == assignment)
-            ):
-                ids[kind, *key] = found
+        grades, comments = _row_ids(db, GRADE, assignment), _row_ids(db, COMMENT, assignment)
         for change in changes:
-            key = [change.student, change.notebook]
+            copy, name = (change.student, change.notebook), change.exercise
             if change.score is not None:
-                row = TABLES["grade"].update().filter_by(id=ids["grade", *key, change.exercise])
+                row = GRADE.update().filter_by(id=grades[*copy, name])
                 db.execute(row.values(manual_score=change.score, needs_manual_grade=False))
             if change.comment:
-                holders = (
-                    ids.get(("comment", *key, n))
-                    for n in (change.exercise, f"{change.exercise}-answer")
-                )
-                if (holder := next(filter(None, holders), None)) is None:
-                    raise CourseError(f"`{change.exercise}` has no answer cell to hold a comment.")
-                db.execute(
-                    TABLES["comment"]
-                    .update()
-                    .filter_by(id=holder)
-                    .values(manual_comment=change.comment)
-                )
+                holder = comments.get((*copy, name)) or comments.get((*copy, name + ANSWER_SUFFIX))
+                if holder is None:
+                    raise CourseError(f"`{name}` has no answer cell to hold a comment.")
+                row = COMMENT.update().filter_by(id=holder)
+                db.execute(row.values(manual_comment=change.comment))
+
+
+def _row_ids(db: sa.Connection, table: sa.Table, assignment: str) -> dict[tuple[str, ...], str]:
+    """By student, notebook and grade id."""
+    joined = COPIES.join(table).join(CELL, CELL.c.id == table.c.cell_id)
+    query = sa.select(SUBMISSION.c.student_id, NOTEBOOK.c.name, CELL.c.name, table.c.id)
+    rows = db.execute(query.select_from(joined).where(ASSIGNMENT.c.name == assignment))
+    return {tuple(key): found for *key, found in rows}
