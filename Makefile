@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint benchmark browser
+.PHONY: demo test lint zips benchmark browser
 
 demo: $(VENV)/installed
 	$(BIN)/numgrade demo
@@ -17,6 +17,10 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+zips: $(VENV)/installed-dev
+	$(BIN)/numgrade build
+	$(BIN)/pytest -q tests/zips.py
 
 benchmark: $(VENV)/installed-dev
 	$(BIN)/python -m benchmarks

@@ -82,7 +82,8 @@ def notebook(student: int | None, heavy: bool, tests: bool = True) -> bytes:
             new_cell("markdown", f"## Exercise {i + 1}\n\nWrite `{signature}`, for $A w = y$.")
         )
         cells.append(_graded(f"def {signature}:\n    {body}", f"q{i}-answer", solution=True))
-        cells += [_graded(test, f"q{i}", grade=True, locked=True, points=1)] * tests
+        if tests:
+            cells.append(_graded(test, f"q{i}", grade=True, locked=True, points=1))
     cells += (new_cell("code", source) for source in FIGURES + [HEAVY] * heavy)
     kernel = {"name": "python3", "language": "python", "display_name": "Python 3"}
     content = {"cells": cells, "metadata": {"kernelspec": kernel}}

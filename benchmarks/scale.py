@@ -18,6 +18,7 @@ CHANGES = {
     "middle": ("test_risk.py", "    a = (risk(", "    a = 1 * (risk("),
     "last": ("test_solvers.py", "(12, 5, 5)", "(13, 5, 5)"),
 }
+FILES = "--gradebook book.csv --output out.csv"
 AUTOGRADE = ("nbgrader", "autograde", NAME)
 
 
@@ -38,10 +39,8 @@ def _change_test(root: Path, file: str, old: str, new: str) -> None:
 
 def _download(root: Path) -> None:
     """Turn ``submitted/`` into what Canvas would give, and write marks for the written answers."""
-    book, marks = (
-        ["Student,ID,SIS Login ID,Least squares (1)", "Points Possible,,,10"],
-        ["student,proof,digits"],
-    )
+    book = ["Student,ID,SIS Login ID,Least squares (1)", "Points Possible,,,10"]
+    marks = ["student,proof,digits"]
     with zipfile.ZipFile(
         root / "download.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1
     ) as archive:
@@ -58,35 +57,23 @@ def _download(root: Path) -> None:
 
 def _commands(root: Path, size: int) -> Iterator[tuple[str, str]]:
     _download(make_course(root, size))
-    collect = ("numgrade", "collect", NAME, "download.zip", "--gradebook", "book.csv")
-    yield "`numgrade collect`", f"{run(root, collect).seconds:.1f}"
+    collect = f"numgrade collect {NAME} download.zip --gradebook book.csv"
+    yield "`numgrade collect`", f"{run(root, collect.split()).seconds:.1f}"
     cost, first = run(root, AUTOGRADE), min(root.glob("submitted/*")).name
     yield "`nbgrader autograde`", f"{cost.seconds:.1f}"
     yield "its peak memory, MB", f"{cost.megabytes:.0f}"
     for label, command in {
-        "again, with nothing changed": AUTOGRADE,
-        "`numgrade status`": ("numgrade", "status", NAME),
-        "`numgrade import-marks --apply`": (
-            "numgrade",
-            "import-marks",
-            NAME,
-            "marks.csv",
-            "--apply",
-        ),
-        "`numgrade extend`": ("numgrade", "extend", NAME, first, "--days=2"),
-        "`numgrade report`": ("numgrade", "report", NAME),
-        "`numgrade export`, with feedback": (
-            "numgrade",
-            "export",
-            NAME,
-            *collect[-2:],
-            "--output=out.csv",
-        ),
-        "`numgrade export`, totals": ("numgrade", "export", "--output=totals.csv"),
-        "`nbgrader generate_feedback`": ("nbgrader", "generate_feedback", NAME),
-        "`nbgrader export`": ("nbgrader", "export"),
+        "again, with nothing changed": f"nbgrader autograde {NAME}",
+        "`numgrade status`": f"numgrade status {NAME}",
+        "`numgrade import-marks --apply`": f"numgrade import-marks {NAME} marks.csv --apply",
+        "`numgrade extend`": f"numgrade extend {NAME} {first} --days 2",
+        "`numgrade report`": f"numgrade report {NAME}",
+        "`numgrade export`, with feedback": f"numgrade export {NAME} {FILES}",
+        "`numgrade export`, totals": "numgrade export --output totals.csv",
+        "`nbgrader generate_feedback`": f"nbgrader generate_feedback {NAME}",
+        "`nbgrader export`": "nbgrader export",
     }.items():
-        yield label, f"{run(root, command).seconds:.1f}"
+        yield label, f"{run(root, command.split()).seconds:.1f}"
     for which, change in CHANGES.items():
         if which == "middle" or size == 300:
             _change_test(root, *change)

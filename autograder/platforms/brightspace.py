@@ -32,7 +32,10 @@ class Brightspace(Roster):
     def read_people(self) -> Iterator[Person]:
         headings = ("Username", "OrgDefinedId", "First Name", "Last Name", "Email")
         login, org, *rest = map(self.table.column, headings)
+        signs = [c for c in (*rest, self.table.column("End-of-Line Indicator")) if c is not None]
         for row in self.table.rows:
+            if signs and not any(row[c] for c in signs) and "#" not in row[login] + row[org]:
+                continue  # a row of totals
             user = row[login].removeprefix("#")
             student = as_id(user, row[org].removeprefix("#"))
             yield Person(student, user.lower(), row, *(row[column] for column in rest))

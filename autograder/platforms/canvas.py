@@ -9,6 +9,7 @@ from autograder.platforms.table import Table, folded, number
 
 _FILE = re.compile(r"(?P<sender>(?:\D[^/]*?_|_)??(?P<user>\d+)_)(?:(?P<file>\d+)_)?(?P<name>[^/]+)")
 _TITLE = re.compile(r"(.*) \(\d+\)")
+_DECIMALS = re.compile(r"[.,]0{1,2}$")  # that a spreadsheet gave an id
 _AGAIN = re.compile(r"-\d+(?=\.[^.]+$|$)")
 
 
@@ -22,11 +23,11 @@ class Canvas(Roster):
         key, login, whole = map(table.column, ("ID", "SIS Login ID", "Student"))
         first, last = table.column("FirstName"), table.column("LastName")
         for row in table.rows:
-            if row[key]:  # the rows of settings and maxima have none
+            if user := _DECIMALS.sub("", row[key]):  # the rows of settings and maxima have none
                 family, _, given = row[whole].partition(", ")
                 names = row[first] or given, row[last] or family
                 email = row[login] if "@" in row[login] else ""
-                yield Person(as_id(row[login], row[key]), row[key], row, *names, email)
+                yield Person(as_id(row[login], user), user, row, *names, email)
 
     def columns(self) -> list[Column]:
         rows = (row for row in self.table.rows[:5] if "points possible" in map(folded, row.cells))

@@ -39,6 +39,8 @@ class Moodle(Roster):
         namesakes = Counter(folded(row[name]) for row in table.rows)
         for row in table.rows:
             if not (participant := _PARTICIPANT.fullmatch(row[key])):
+                if not re.search(r"\d", row[key]) and not row[name] + row[email]:
+                    continue  # a row of totals
                 raise CourseError(f"{table.place(row)}: `{row[key]}` is not a participant.")
             # The participant's number changes with the assignment, so it is the last resort.
             by_name = folded(row[name]) if namesakes[folded(row[name])] == 1 else ""

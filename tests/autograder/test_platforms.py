@@ -73,17 +73,8 @@ def collect(course, members, *options, ok=True):
 
 
 def export(course, *options, **how):
-    return course.run(
-        "numgrade",
-        "export",
-        "ps1",
-        "--gradebook",
-        "book.csv",
-        "--output",
-        "out.csv",
-        *options,
-        **how,
-    )
+    files = ("--gradebook", "book.csv", "--output", "out.csv")
+    return course.run("numgrade", "export", "ps1", *files, *options, **how)
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
@@ -98,9 +89,7 @@ def test_from_zip_to_grades_and_feedback(course, platform):
         "notes.txt": b"stray",
         "index.html": b"",
     }
-    if first := members.pop(
-        "", None
-    ):  # Moodle keeps one attempt, so the first came in an earlier zip
+    if first := members.pop("", None):  # Moodle keeps one attempt, so it came in an earlier zip
         course.put("book.csv", template.format(**EMPTY).replace("14 January", "12 January"))
         collect(course, {"Sam Lee_12_assignsubmission_file/ps1.ipynb": first})
         course.put("book.csv", template.format(**EMPTY))
@@ -152,6 +141,8 @@ SAVED = {
     "upper case": lambda text: text.partition("\n")[0].upper() + "\n" + text.partition("\n")[2],
     "blank rows": lambda text: "\n" + text.replace("\n", "\n\n,,,\n", 1) + ",,,,\n",
     "title": lambda text: "Grades for the course, week 1\n\n" + text,
+    "ids as decimals": lambda text: text.replace(",12,0012", ",12.0,0012"),
+    "a row of totals": lambda text: text + "Total,,,,7.5\n",
     "no last line end": str.rstrip,
 }
 
@@ -238,6 +229,17 @@ def test_uploads_are_not_trusted_and_mended_work_is_kept(course):
         course, {"A_11_assignsubmission_file/../../../planted": b"x"}, ok=False
     )
     assert not list(course.root.parent.rglob("planted"))
+
+
+def test_names_in_a_zip_are_utf8_with_or_without_the_flag(course):
+    course.put("book.csv", CANVAS.format(**EMPTY))
+    command = ("numgrade", "collect", "ps1", "download.zip", "--gradebook", "book.csv")
+    download = zipped({"a_11_501_cafXX.csv": b"1"})
+    course.put("download.zip", download.replace(b"XX", "é ".encode("cp437")))
+    assert "not UTF-8" in course.run(*command, ok=False)
+    course.put("download.zip", download.replace(b"XX", "é".encode()))
+    course.run(*command)
+    assert (course.root / "submitted/znunez/ps1/café.csv").exists()
 
 
 def test_a_column_is_never_guessed(course):

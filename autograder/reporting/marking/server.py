@@ -38,6 +38,7 @@ def serve(assignment: Assignment, ip: str, port: int, browser: bool) -> None:
         options = {"ip": ip, "port": port, "open_browser": browser, "default_url": "/mark"}
         server = Server(allow_root=True, answer_yes=True, log_level=logging.ERROR, **options)
         server.initialize(argv=[], find_extensions=False)
+        server.log.addFilter(lambda record: "token=" not in record.getMessage())  # its own banner
         routes = [(pattern, handler, {"desk": desk}) for pattern, handler in ROUTES]
         server.web_app.add_handlers(".*", routes)
         address = f"{server.connection_url}mark?token={server.identity_provider.token}"
