@@ -4,14 +4,19 @@ Under plain pytest, ``student`` is the solution in ``source/``, run in this proc
 debugger can step into it. The grader puts the sandbox in its place.
 """
 
+import contextlib
 import functools
 import json
+import linecache
 import math
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import pytest
+
+from autograder.course import cells
 
 LOOKUP = pytest.StashKey[Callable[[str], Any]]()
 
@@ -26,6 +31,15 @@ class Student:
         if name.startswith("_"):
             raise AttributeError(name)
         return self.__lookup(name)
+
+
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """Hidden tests import ``lib`` from the course's folder, wherever pytest is started."""
+    for target in early_config.known_args_namespace.file_or_dir or ["."]:
+        path = Path(target.partition("::")[0]).resolve()
+        for root in (path, *(p.parent for p in (path, *path.parents) if p.name == "tests")):
+            if (root / "nbgrader_config.py").is_file():
+                sys.path.insert(0, str(root))
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -61,18 +75,13 @@ def student(request: pytest.FixtureRequest) -> Student:
 
 @functools.cache
 def _solutions(root: Path, assignment: str) -> dict[str, Any]:
-    import contextlib
-    import sys
-
     from IPython.core.inputtransformer2 import TransformerManager
-
-    from autograder.course import cells
 
     folder, names = root / "source" / assignment, {"__name__": "__main__"}
     paths = sorted(folder.glob("*.ipynb"))
     if not paths:
         raise pytest.UsageError(f"There is no notebook in {folder}. Run `numgrade build`.")
-    sys.path += [str(root), str(folder)]
+    sys.path.append(str(folder))
     for path in paths:
         for cell in json.loads(path.read_bytes())["cells"]:
             if cells.is_code(cell) and not cells.is_test(cell) and not cells.is_experiment(cell):
@@ -88,8 +97,6 @@ def _solutions(root: Path, assignment: str) -> dict[str, Any]:
 
 def _register(path: Path, cell: dict[str, Any], code: str) -> str:
     """A file name under which tracebacks and debuggers find the cell's lines."""
-    import linecache
-
     name = f"{path.name}[{cell.get('id', id(cell))}]"
     linecache.cache[name] = (len(code), None, code.splitlines(keepends=True), name)
     return name

@@ -29,10 +29,15 @@ class Penguins(NamedTuple):
     year: Array
 
 
+def records() -> list[list[str]]:
+    """The file's 344 rows as text, with NA for whatever is missing."""
+    lines = (Path(__file__).parent / "data" / "penguins.csv").read_text().splitlines()
+    return list(csv.reader(lines[1:]))
+
+
 def load() -> Penguins:
     """The 333 of the 344 birds that have no missing value, grouped by species as in the file."""
-    lines = (Path(__file__).parent / "data" / "penguins.csv").read_text().splitlines()
-    rows = [row for row in csv.reader(lines[1:]) if "NA" not in row]
+    rows = [row for row in records() if "NA" not in row]
     species, island, *measurements, sex, year = zip(*rows, strict=True)
     return Penguins(
         np.column_stack(measurements).astype(float),

@@ -1,8 +1,6 @@
 """The penguins as a population whose risks are known, and finite classes of rules to try on it."""
 
-import csv
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 
@@ -41,8 +39,7 @@ def field_notes() -> tuple[Array, Array]:
     Returns the four measurements, of shape (344, 4), and an index into ``KINDS`` for each bird.
     The indices are doubles, since a bird of unknown sex has none.
     """
-    lines = (Path(__file__).parent / "data" / "penguins.csv").read_text().splitlines()
-    rows = list(csv.reader(lines[1:]))
+    rows = penguins.records()
     X = [[np.nan if entry == "NA" else float(entry) for entry in row[2:6]] for row in rows]
     y = [np.nan if row[6] == "NA" else KINDS.index(f"{row[0]} {row[6]}") for row in rows]
     return np.array(X), np.array(y)

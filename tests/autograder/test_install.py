@@ -70,6 +70,8 @@ def test_from_a_wheel(place):
     run(place, numgrade, "init", "whole")
     course, name = place / "whole", "01-least-squares"
     assert len(list(course.glob("release/*.zip"))) == 15
+    assert "tests collected" in run(course, place / "env/bin/pytest", "tests/hidden", "--co")
+    run(course, place / "env/bin/pytest", f"tests/hidden/{name}")
     for student, step in (("all", "solutions"), ("none", "release")):
         shutil.copytree(course / step / name, course / "submitted" / student / name)
     assert [row["score"] for row in grade(place, course, name)] == [40, 0]
