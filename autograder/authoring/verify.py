@@ -27,7 +27,7 @@ class Findings:
 
 
 def verify(course: Course, name: str, with_mutants: bool = False) -> Findings:
-    findings = Findings()
+    findings = Findings(faults=_staleness(course, name) if course.text(name).exists() else [])
     try:
         assignment = load(course, name)
         findings.faults += leaks.find(assignment)
@@ -35,9 +35,6 @@ def verify(course: Course, name: str, with_mutants: bool = False) -> Findings:
             functions = variants.functions(assignment, pool.contents.keys)
             _prove_ends(pool, findings)
             _prove_variants(pool, functions, findings)
-        if course.text(name).exists():
-            stale = (p for p in build.build(course, name, write=False) if p.name != "lib")
-            findings.faults += (f"{path} is stale: run `numgrade build`." for path in stale)
         if with_mutants:
             timeout, course.execute.timeout = course.execute.timeout, MUTANT_SECONDS
             with Pool(assignment) as pool:
@@ -46,6 +43,14 @@ def verify(course: Course, name: str, with_mutants: bool = False) -> Findings:
     except CourseError as error:
         findings.faults.append(str(error))
     return findings
+
+
+def _staleness(course: Course, name: str) -> list[str]:
+    try:
+        stale = [path for path in build.build(course, name, write=False) if path.name != "lib"]
+    except CourseError as error:
+        return [str(error)]
+    return [f"{path} is stale: run `numgrade build`." for path in stale]
 
 
 def _marks(outcome: Outcome) -> list[tuple[str, Mark]]:
@@ -139,5 +144,6 @@ def _try_mutants(pool: Pool, functions: dict[str, str], findings: Findings) -> N
             findings.facts.append(f"equivalent in `{mutant.exercise}`: {mutant.name}  ({reason})")
         else:
             findings.faults.append(
-                f"a mutant of `{mutant.exercise}` keeps full marks: {mutant.name}"
+                f"a mutant of `{mutant.exercise}` keeps full marks: {mutant.name}\n"
+                f"Add a test or, if it is right too, a reason under [{mutant.exercise}] in {path}."
             )

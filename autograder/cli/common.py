@@ -14,7 +14,7 @@ from autograder.course import CourseError
 if TYPE_CHECKING:
     from autograder.course.layout import Course
 
-Name = Annotated[str, typer.Argument(metavar="ASSIGNMENT")]
+Name = Annotated[str, typer.Argument(metavar="ASSIGNMENT", callback=lambda a: a.rstrip("/"))]
 Names = Annotated[list[str] | None, typer.Argument(metavar="[ASSIGNMENT]...", help="Default: all.")]
 
 

@@ -5,12 +5,24 @@ from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 from traitlets import Bool, Callable, Dict, Float, Integer, List, Unicode, Union, default
-from traitlets.config import Configurable
+from traitlets.config import Config, Configurable
 
 from autograder.course import CourseError
 
 
-class Grader(Configurable):
+class _Strict(Configurable):
+    """traitlets only warns of a misspelt setting, and a lost `slip_days` would change grades."""
+
+    def __init__(self, config: Config) -> None:
+        section, known = type(self).__name__, sorted(self.class_trait_names(config=True))
+        if unknown := config.get(section, {}).keys() - known:
+            raise CourseError(
+                f"c.{section}.{min(unknown)} is no setting. There are: {', '.join(known)}."
+            )
+        super().__init__(config=config)
+
+
+class Grader(_Strict):
     """The time limit is nbgrader's own ``Execute.timeout``."""
 
     jobs = Integer(min=1, help="Submissions graded at once (default: all cores).").tag(config=True)
@@ -43,7 +55,7 @@ class Grader(Configurable):
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
 
 
-class Lateness(Configurable):
+class Lateness(_Strict):
     """With a ``percent_per_day``, this takes the place of nbgrader's late-penalty plugin."""
 
     timezone = Unicode(help="The course's time zone, such as America/Toronto.").tag(config=True)
@@ -81,7 +93,7 @@ class Lateness(Configurable):
         return time.replace(tzinfo=UTC).astimezone(self.zone).replace(tzinfo=None)
 
 
-class Totals(Configurable):
+class Totals(_Strict):
     weights = Dict(
         Float(min=0),
         default_value={"*": 100.0},

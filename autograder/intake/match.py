@@ -112,8 +112,11 @@ class Match:
         for j in self._free:
             groups[getattr(self.written[j], field)].append(j)
         for i, key in enumerate(keys):
-            if key and i not in self.found and (group := groups.pop(key, None)):
-                if cells.is_answer(self.course[i]):
+            # Since the release, the instructor may have given an answer's id to a test.
+            is_answer = cells.is_answer(self.course[i])
+            group = [j for j in groups.pop(key, ()) if self.written[j].is_answer != (not is_answer)]
+            if key and i not in self.found and group:
+                if is_answer:
                     best = max(group, key=lambda j: (not self.is_blank(i, j), j))
                 else:
                     best = min(group, key=lambda j: (self.written[j].text != self.texts[i], j))

@@ -24,6 +24,7 @@ class Written:
     source: str
     grade_id: str = ""
     id: str = ""
+    is_answer: Any = field(default=None, compare=False)  # by its own metadata, if that says
     points: Any = field(default=None, compare=False)
     schema: Any = field(default=None, compare=False)
     outputs: Any = field(default=(), compare=False)
@@ -77,6 +78,7 @@ def _cell(cell: dict[str, Any]) -> Written:
         source=_BLANK_TOP.sub("", source),  # IPython drops these lines before it numbers the rest
         grade_id=joined(_at(cell, "metadata", "nbgrader", "grade_id")),
         id=joined(cell.get("id") or _at(cell, "metadata", "id")),  # Colab uses the second
+        is_answer=_at(cell, "metadata", "nbgrader", "solution"),
         points=_at(cell, "metadata", "nbgrader", "points"),
         schema=_at(cell, "metadata", "nbgrader", "schema_version"),
         outputs=cell.get("outputs"),

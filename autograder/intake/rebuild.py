@@ -111,7 +111,7 @@ def _restored(match: Match, i: int, added: dict[int, list[Written]], repairs: _R
     if cells.is_answer(cell) and match.is_blank(i, j):
         functions = names(cell["source"]).defines & match.sheet.expected.get(i, frozenset())
         if functions and match.defining(i):  # the stub would replace the student's function
-            repairs.add("Answer found in another answer's cell", cell)
+            repairs.add("Answer found in another cell", cell)
             return cell | {"source": ELSEWHERE}
     if j is None:
         if cells.grade_id(cell):
@@ -134,19 +134,24 @@ def _restored(match: Match, i: int, added: dict[int, list[Written]], repairs: _R
         cell["metadata"]["numgrade"] = {"origin": "edited"}
         return cell | _content(written, cell["cell_type"])
     repairs.add("Differs from the instructor's cell, which was used", cell)
-    if additions := _additions(written, cell):
+    unanswered = (k for k in match.sheet.expected if match.is_blank(k, match.found.get(k)))
+    owed = frozenset[str]().union(*(match.sheet.expected[k] for k in unanswered))
+    if additions := _additions(written, cell, owed):
         added[i - cells.is_test(cell)].append(Written(cell["cell_type"], additions))
     return cell
 
 
-def _additions(written: Written, cell: Cell) -> str:
-    """What is worth keeping of an edit to a locked cell: new text, imports and definitions."""
+def _additions(written: Written, cell: Cell, owed: frozenset[str]) -> str:
+    """What is worth keeping of an edit to a locked cell: new text, imports and definitions.
+
+    ``owed`` are the names that blank answers were to define.
+    """
     if not cells.is_code(cell):
         known = set(map(str.strip, cell["source"].splitlines()))
         return "\n".join(x for x in written.source.splitlines() if x.strip() not in known).strip()
     taken = names(cell["source"]).binds
     # In a test, a new name could be one that the test reads, such as the expected value.
-    reserved = names(cell["source"]).needs if cells.is_test(cell) else frozenset()
+    reserved = names(cell["source"]).needs - owed if cells.is_test(cell) else frozenset()
     kinds = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef, ast.Assign)
     parts = [ast.unparse(node) for node in statements(written.source) if isinstance(node, kinds)]
     new = (p for p in parts if names(p).binds - taken and not names(p).binds & reserved)

@@ -93,7 +93,9 @@ def find_header(path: Path, is_header: Callable[[Table], bool]) -> Table | None:
             raise CourseError(f"{path} is over the limit of {MAX_MB} MB for a CSV file.")
         text = path.read_bytes().decode()
     except UnicodeDecodeError:
-        raise CourseError(f"{path} is not UTF-8 text. Save it as “CSV UTF-8”.") from None
+        raise CourseError(
+            f"{path} is not UTF-8 text. If it is the table, save it as “CSV UTF-8”."
+        ) from None
     except OSError as error:
         raise CourseError(f"{path} cannot be read: {error.strerror}.") from None
     for separator in ",;\t|":

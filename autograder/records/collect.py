@@ -70,6 +70,7 @@ class Collector:
                 rows = tables.rows(db, UPLOADS, assignment=self.assignment)
             self.before = {row.student: row for row in rows}
             sent = self._sort()
+            self._refuse_if_another_assignment(sent, known)
             self._enrol(engine)
             for student in (person.id for person in self.roster.people):
                 if uploads := sent.uploads.get(student):
@@ -97,6 +98,19 @@ class Collector:
             )
         self.done.unplaced = sent.unplaced
         return sent
+
+    def _refuse_if_another_assignment(self, sent: senders.Sorted, known: set[str]) -> None:
+        """It would replace everyone's work, as a later attempt."""
+        handed_in = [{upload.name for upload in own.values()} for own in sent.uploads.values()]
+        for other in self.course.assignments():
+            theirs = {
+                path.name for path in self.course.path("source", other).glob("*.ipynb")
+            } - known
+            if 2 * sum(bool(n & theirs and not n & known) for n in handed_in) > len(handed_in):
+                raise CourseError(
+                    f"Most students here sent {min(theirs)}, so this looks like the download of "
+                    f"{other}, not of {self.assignment}. Nothing was collected."
+                )
 
     def _enrol(self, engine: sa.Engine) -> None:
         fields = ("id", "first_name", "last_name", "email")

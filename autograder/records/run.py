@@ -86,6 +86,8 @@ class ClassRun:
     def _outdated(self) -> list[str]:
         with database.connect(self.course, write=False) as engine:
             self.entries = ledger.entries(engine, self.assignment.name)
+            if self.options.dry_run and self.entries:
+                register(engine, self.assignment, dry_run=True)
             if not self.options.create_students:
                 self.report.unknown = sorted({*self.report.students} - {*ledger.students(engine)})
         todo = (student for student in self.report.students if student not in self.report.unknown)

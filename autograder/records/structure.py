@@ -10,36 +10,45 @@ from sqlalchemy.orm import Session
 
 from autograder.course import CourseError, cells, log
 from autograder.course.assignment import Assignment, Sheet
+from autograder.records import tables
 from autograder.records.tables import RECORDS
 
 
-def register(engine: sa.Engine, assignment: Assignment) -> None:
-    with Session(engine) as db, db.begin():
-        row = db.scalar(sa.select(api.Assignment).filter_by(name=assignment.name))
-        if row is None:
-            course_id = assignment.course.folders.course_id
-            if course_id and not db.get(api.Course, course_id):
-                db.add(api.Course(id=course_id))
-            db.add(row := api.Assignment(assignment.name, course_id=course_id))
-        if due := assignment.course.lateness.due.get(assignment.name):
-            row.duedate = assignment.course.lateness.to_utc(due)
-        notebooks = {notebook.name: notebook for notebook in row.notebooks}
-        for sheet in assignment.sheets:
-            notebook = notebooks.pop(sheet.name, None)
-            if notebook is None:
-                db.add(notebook := api.Notebook(name=sheet.name, assignment=row))
-                db.add_all(
-                    api.SubmittedNotebook(notebook=notebook, assignment=submission)
-                    for submission in row.submissions
-                )
-            notebook.kernelspec = json.dumps(sheet.master["metadata"].get("kernelspec", {}))
-            _set_cells(db, notebook, _wanted(sheet))
-        for notebook in notebooks.values():
-            _set_cells(db, notebook, {})
-            for submitted in notebook.submissions:
+def register(engine: sa.Engine, assignment: Assignment, dry_run: bool = False) -> None:
+    """A dry run makes the same refusals, and is rolled back."""
+    with Session(engine) as db:
+        _register(db, assignment)
+        if not dry_run:
+            db.commit()
+
+
+def _register(db: Session, assignment: Assignment) -> None:
+    row = db.scalar(sa.select(api.Assignment).filter_by(name=assignment.name))
+    if row is None:
+        course_id = assignment.course.folders.course_id
+        if course_id and not db.get(api.Course, course_id):
+            db.add(api.Course(id=course_id))
+        db.add(row := api.Assignment(assignment.name, course_id=course_id))
+    if due := assignment.course.lateness.due.get(assignment.name):
+        row.duedate = assignment.course.lateness.to_utc(due)
+    notebooks = {notebook.name: notebook for notebook in row.notebooks}
+    for sheet in assignment.sheets:
+        notebook = notebooks.pop(sheet.name, None)
+        if notebook is None:
+            db.add(notebook := api.Notebook(name=sheet.name, assignment=row))
+            db.add_all(
+                api.SubmittedNotebook(notebook=notebook, assignment=submission)
+                for submission in row.submissions
+            )
+        notebook.kernelspec = json.dumps(sheet.master["metadata"].get("kernelspec", {}))
+        _set_cells(db, notebook, _wanted(sheet))
+    for notebook in notebooks.values():
+        _set_cells(db, notebook, {})
+        for submitted in notebook.submissions:
+            if tables.rows(db.connection(), RECORDS, submitted_notebook_id=submitted.id):
                 db.execute(RECORDS.delete().filter_by(submitted_notebook_id=submitted.id))
-                db.delete(submitted)
-            db.delete(notebook)
+            db.delete(submitted)
+        db.delete(notebook)
 
 
 def _wanted(sheet: Sheet) -> dict[tuple[type, str], dict[str, Any]]:

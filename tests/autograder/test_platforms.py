@@ -242,6 +242,15 @@ def test_names_in_a_zip_are_utf8_with_or_without_the_flag(course):
     assert (course.root / "submitted/znunez/ps1/café.csv").exists()
 
 
+def test_the_download_of_another_assignment_is_refused(course):
+    course.put("book.csv", CANVAS.format(**EMPTY))
+    course.put("source/ps2/ps2.ipynb", course.work())
+    collect(course, {"a_11_501_ps1.ipynb": course.work(), "a_12_502_ps2.ipynb": course.work()})
+    before = snapshot(course.root / "submitted")
+    assert "download of ps2" in collect(course, {"a_11_601_ps2.ipynb": course.work()}, ok=False)
+    assert snapshot(course.root / "submitted") == before
+
+
 def test_a_column_is_never_guessed(course):
     course.put("book.csv", CANVAS.format(**EMPTY).replace("PS 1", "Homework 1"))
     assert "“Quiz (7)”, “Homework 1 (88)”" in export(course, ok=False)

@@ -65,6 +65,9 @@ def test_points_and_cells_change_after_submissions(marked):
     marked.source["cells"][4]["metadata"]["nbgrader"]["points"] = 10
     marked.source["cells"].append(check("bonus", "assert double(-1) == -2") | {"id": "bonus"})
     marked.put(SOURCE, json.dumps(marked.source))
+    before = snapshot(marked.root)
+    assert "bonus" in marked.run("numgrade", "regrade", "ps1", "--dry-run")
+    assert snapshot(marked.root) == before
     marked.run("nbgrader", "generate_assignment", "ps1", "--force")
     marked.autograde()
     assert {s: (row["score"], row["max_score"]) for s, row in marked.status().items()} == {
@@ -79,6 +82,7 @@ def test_points_and_cells_change_after_submissions(marked):
     assert marked.status()["right"]["score"] == 13.5
     del marked.source["cells"][-1]
     marked.put(SOURCE, json.dumps(marked.source))
+    assert "has manual marks" in marked.run("numgrade", "regrade", "ps1", "--dry-run", ok=False)
     assert "has manual marks" in marked.autograde(ok=False)
     assert marked.status()["right"]["score"] == 13.5
 

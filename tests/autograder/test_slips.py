@@ -104,10 +104,17 @@ def test_an_exercise_without_tests_is_pointed_to(course):
     assert f"{TEXT}:16: tests/hidden/{NAME} has no test of `unit`" in course.autograde(ok=False)
 
 
-def test_a_setting_of_the_wrong_type_is_named(course):
-    course.configure("c.Grader.jobs = 'two'")
+@pytest.mark.parametrize("line", ["c.Grader.jobs = 'two'", "c.Lateness.slipdays = 2"])
+def test_a_bad_setting_is_named(course, line):
+    course.configure(line)
     for said in (course.autograde(ok=False), course.run("numgrade", "regrade", NAME, ok=False)):
-        assert "'jobs'" in said and "Traceback" not in said
+        assert line.split()[0].split(".")[-1] in said and "Traceback" not in said
+
+
+def test_verify_says_when_the_build_was_forgotten(course):
+    course.replace(TEXT, ":points: 2", ":points: 3")
+    course.replace(TESTS, '("unit")', '("newer")')
+    assert "run `numgrade build`" in course.run("numgrade", "verify", ok=False)
 
 
 def test_without_configure_nbgrader_grades_as_ever(course):

@@ -225,6 +225,25 @@ CASES = {
     "test-pasted": ("111", "twice", lambda w, c: w.paste("double")),
     "test-deleted": ("111", "Missing", lambda w, c: w.delete("double")),
     "test-edited": ("111", "Differs", lambda w, c: w.edit("double", source="assert False")),
+    "answer-in-its-test": (
+        "111",
+        "another cell",
+        lambda w, c: w.write("double", "").edit("double", source=f"{RIGHT}\nassert double(0) == 0"),
+    ),
+    "answer-has-the-id-of-its-test": (
+        "111",
+        "its cell id",
+        lambda w, c: with_metadata(
+            with_metadata(w, "double", grade_id="old"), "double-answer", grade_id="double"
+        ),
+    ),
+    "test-has-the-id-of-its-answer": (
+        "111",
+        "its cell id",
+        lambda w, c: with_metadata(
+            with_metadata(w, "double-answer", grade_id="old"), "double", grade_id="double-answer"
+        ),
+    ),
     "test-emptied-wrong": (
         "011",
         "Differs",
