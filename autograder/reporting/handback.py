@@ -10,7 +10,7 @@ from autograder.platforms.roster import Column, Roster
 from autograder.platforms.table import folded
 from autograder.records import database, lateness, tables
 from autograder.records.tables import UPLOADS
-from autograder.reporting import status
+from autograder.reporting import forks, status
 from autograder.reporting.feedback import Pages
 
 FILLED = "filled in"
@@ -67,9 +67,16 @@ def zip_feedback(course: Course, assignment: str, students: list[str], output: P
         db.rollback()
         entries = lateness.entries(course, engine, assignment)
     pages = Pages(course, assignment)
+
+    def render(student: str) -> dict[str, bytes]:
+        return {
+            f"{replies[student]}{name}-feedback.html": pages.render(student, name, entry)
+            for name, entry in entries[student].items()
+        }
+
+    named = [student for student in students if student in replies]
     with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for student in (student for student in students if student in replies):
-            for name, entry in entries[student].items():
-                page = pages.render(student, name, entry)
-                archive.writestr(f"{replies[student]}{name}-feedback.html", page)
+        for own in forks.each(render, named, course.settings.jobs):
+            for name, page in own.items():
+                archive.writestr(name, page)
     return [student for student in students if student not in replies]
