@@ -10,7 +10,7 @@ demo: $(VENV)/installed
 test: lint browser
 	$(BIN)/numgrade build --check
 	$(BIN)/numgrade verify
-	$(BIN)/pytest -q -n auto --dist loadfile
+	$(BIN)/pytest -q -n auto --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
