@@ -49,16 +49,16 @@ class Moodle(Roster):
             yield Person(student, participant[1], row, first, last, row[email])
 
     def columns(self) -> list[Column]:
-        table = self.table
+        table, rows = self.table, [person.row for person in self.people]
         grade, maximum = table.column("Grade"), table.column("Maximum Grade")
         if grade is None:  # the maximum is the same in every row, and the grade stands before it
             width = range(2, len(table.header.cells))
-            constant = [i for i in width if len({row[i] for row in table.rows}) == 1]
-            maximum = max((i for i in constant if number(table.rows[0][i])), default=None)
+            constant = [i for i in width if len({row[i] for row in rows}) == 1]
+            maximum = max((i for i in constant if number(rows[0][i])), default=None)
             grade = maximum - 1 if maximum else None
-        if grade is None or not table.rows:
+        if grade is None or not rows:
             return []
-        return [Column(grade, table.header[grade], number(table.rows[0][maximum]))]
+        return [Column(grade, table.header[grade], number(rows[0][maximum]))]
 
     def column_for(self, assignment: str) -> list[Column]:
         return self.columns()  # a worksheet is for one assignment
