@@ -5,7 +5,7 @@ import gc
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,8 +14,14 @@ from autograder.course import CourseError
 if TYPE_CHECKING:
     from autograder.course.layout import Course
 
-Name = Annotated[str, typer.Argument(metavar="ASSIGNMENT", callback=lambda a: a.rstrip("/"))]
-Names = Annotated[list[str] | None, typer.Argument(metavar="[ASSIGNMENT]...", help="Default: all.")]
+
+def assignment_argument(help: str | None = None) -> Any:
+    """A shell completes a folder's name with a slash."""
+    return typer.Argument(metavar="ASSIGNMENT", help=help, parser=lambda name: name.rstrip("/"))
+
+
+Name = Annotated[str, assignment_argument()]
+Names = Annotated[list[str] | None, assignment_argument("Default: all.")]
 
 
 @contextlib.contextmanager

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from autograder.cli.common import Name, course_here, pairs
+from autograder.cli.common import Name, assignment_argument, course_here, pairs
 from autograder.course import CourseError
 
 Visibility = Literal["after_published", "after_due_date", "visible", "hidden"]
@@ -50,9 +50,7 @@ def collect(
 
 def export(
     output: Annotated[Path, typer.Option(metavar="CSV", help="The file to write.")],
-    assignment: Annotated[
-        str, typer.Argument(metavar="[ASSIGNMENT]", help="Default: totals.")
-    ] = "",
+    assignment: Annotated[str, assignment_argument("Default: totals.")] = "",
     gradebook: Annotated[Path | None, _GRADEBOOK] = None,
     column: Annotated[str, typer.Option(help="The column's title, if it is unlike the name.")] = "",
 ) -> None:

@@ -78,16 +78,13 @@ class Lateness(_Strict):
         """From the course's clock to the gradebook's. A bare date means the end of that day."""
         if isinstance(time, str):
             try:
-                time = datetime.fromisoformat(time + " 23:59:59" * (len(time) == 10))
+                time = datetime.fromisoformat(f"{time} 23:59:59" if len(time) == 10 else time)
             except ValueError:
                 raise CourseError(
                     f"`{time}` is not a time. Write it as 2027-01-15 23:59."
                 ) from None
-        return (
-            (time if time.tzinfo else time.replace(tzinfo=self.zone))
-            .astimezone(UTC)
-            .replace(tzinfo=None)
-        )
+        aware = time if time.tzinfo else time.replace(tzinfo=self.zone)
+        return aware.astimezone(UTC).replace(tzinfo=None)
 
     def to_local(self, time: datetime) -> datetime:
         return time.replace(tzinfo=UTC).astimezone(self.zone).replace(tzinfo=None)

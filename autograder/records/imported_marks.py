@@ -83,20 +83,20 @@ Columns = dict[tuple[str, str], tuple[int | None, int | None]]
 
 def _columns(table: Table, entries: dict[str, Entry], renames: Mapping[str, str]) -> Columns:
     """By notebook and grade id, the columns of the score and of the comment."""
-    cells = [(notebook, name) for notebook, entry in entries.items() for name in entry.scores]
-    names = [name for _, name in cells]
+    labels = ledger.labels(entries)
     headings = {folded(new): old for old, new in renames.items()}
     found = {}
-    for notebook, name in cells:
-        label = f"{notebook}/{name}" if names.count(name) > 1 else name
+    for cell, label in labels.items():
         heading = headings.pop(folded(label), label)
         pair = table.column(heading), table.column(f"{heading} comment")
         if pair != (None, None):
-            found[notebook, name] = pair
+            found[cell] = pair
         elif heading != label:
             raise CourseError(f"{table.path} has no column `{heading}`.")
     if headings or not found:
-        raise CourseError(f"Head each column, or --map it, with one of: {', '.join(names)}.")
+        raise CourseError(
+            f"Head each column, or --map it, with one of: {', '.join(labels.values())}."
+        )
     return found
 
 

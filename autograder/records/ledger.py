@@ -1,7 +1,7 @@
 """Reads what the gradebook holds on an assignment."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -103,6 +103,13 @@ class Entry:
             return [result.problem] if open_cells or not self.scores else []
         faulty = ((name, mark.fault) for name, mark in result.marks.items() if mark.fault)
         return [f"`{name}`: {fault}" for name, fault in faulty if name in open_cells]
+
+
+def labels(own: dict[str, Entry]) -> dict[tuple[str, str], str]:
+    """By notebook and grade id: the id, after its notebook where several have it."""
+    counts = Counter(name for entry in own.values() for name in entry.scores)
+    cells = ((notebook, name) for notebook, entry in own.items() for name in entry.scores)
+    return {(sheet, name): f"{sheet}/{name}" if counts[name] > 1 else name for sheet, name in cells}
 
 
 def deadline(due: datetime | None, extension: object) -> str:

@@ -82,7 +82,7 @@ def _status(student: str, entries: dict[str, Entry], stale: str, fingerprint: st
     faults = [stale] if stale else []
     notes: list[str] = []
     exercises, lost = {}, []
-    names = [name for entry in entries.values() for name in entry.scores]
+    labels = ledger.labels(entries)
     for notebook, entry in entries.items():
         faults += entry.faults
         notes += filter(None, [entry.lateness])
@@ -92,8 +92,7 @@ def _status(student: str, entries: dict[str, Entry], stale: str, fingerprint: st
             if entry.record.basis.course != fingerprint:
                 notes.append("The assignment, its tests or lib changed after this was graded.")
         for name in entry.names:
-            score = entry.scores[name]
-            key = f"{notebook}/{name}" if names.count(name) > 1 else name
+            score, key = entry.scores[name], labels[notebook, name]
             exercises[key] = None if stale else score.value
             if name in marks and marks[name].checks and (score.value or 0) < score.points:
                 lost.append(key)

@@ -117,6 +117,11 @@ def test_verify_says_when_the_build_was_forgotten(course):
     assert "run `numgrade build`" in course.run("numgrade", "verify", ok=False)
 
 
+def test_a_name_may_end_with_a_slash(course):
+    for command in ("build", "status"):
+        course.run("numgrade", command, f"{NAME}/")
+
+
 def test_without_configure_nbgrader_grades_as_ever(course):
     course.put(CONFIG, "c = get_config()\n")
     env = {"PATH": os.environ["PATH"] + os.pathsep + str(BIN)}
