@@ -86,7 +86,7 @@ def test_formgrader_saves_a_mark_and_runs_nothing_of_the_students(graded, formgr
     page.goto(f"{formgrader}/gradebook/ps1/ps1")
     page.get_by_text("Submission #1").click()
     score = page.locator("input#why")
-    page.wait_for_function("document.querySelector('input#double').placeholder === '0'")
+    page.wait_for_function("document.querySelector('input#double')?.placeholder === '0'")
     with page.expect_response(lambda response: response.request.method == "PUT"):
         score.fill("1.5")
         score.blur()
