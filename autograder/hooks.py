@@ -8,7 +8,6 @@ import atexit
 import contextlib
 import gc
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from nbconvert.exporters import NotebookExporter
@@ -16,8 +15,9 @@ from nbgrader.converters import BaseConverter, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 from traitlets import TraitError
 
+from autograder import guard
 from autograder.course import CourseError, log
-from autograder.course.layout import Course, read_config
+from autograder.course.layout import Course
 
 
 class _Hook(NotebookExporter):
@@ -25,6 +25,7 @@ class _Hook(NotebookExporter):
         super().__init__(parent=parent, **kwargs)
         self.course = Course(parent.config, parent.coursedir)
         with _reporting_to(parent), _sparing_the_collector():
+            guard.require_settings(parent)
             self.take_over(parent)
 
     def take_over(self, converter: Any) -> None:
@@ -37,14 +38,12 @@ class _Hook(NotebookExporter):
 
 class AutogradeHook(_Hook):
     def take_over(self, converter: Any) -> None:
+        from autograder.authoring.build import warn_if_unbuilt
         from autograder.records.run import Options
         from autograder.reporting.autograde import grade
 
-        if "exporter_class" not in converter.config.GenerateAssignment:
-            # `configure` has not run, so nbgrader_config.json led here. nbgrader passes over a
-            # nbgrader_config.py that fails, and would grade with no sandbox and no hidden test.
-            read_config(Path.cwd())
-            return
+        if not guard.is_configured(converter.config):
+            return  # the course's nbgrader_config.json led here, and it no longer uses numgrade
         folders = self.course.folders
         options = Options(
             folders.student_id,
@@ -56,6 +55,7 @@ class AutogradeHook(_Hook):
         for name in names:
             try:
                 if len(names) == 1 or self.course.students("submitted", name, options.students):
+                    warn_if_unbuilt(self.course, name)
                     grade(self.course, name, options)
             except CourseError as error:
                 problems.append(str(error))

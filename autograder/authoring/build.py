@@ -6,7 +6,7 @@ import nbformat
 
 from autograder.authoring.expand import notebook_name, source_notebook
 from autograder.authoring.handout import handout
-from autograder.course import CourseError, cells
+from autograder.course import CourseError, cells, log
 from autograder.course.assignment import Assignment, load, read_notebook
 from autograder.course.cells import Notebook
 from autograder.course.files import Files, digest, read_tree, write_tree
@@ -38,6 +38,16 @@ def build(course: Course, name: str, write: bool) -> list[Path]:
             if write:
                 course.copy_public(folder)
     return stale
+
+
+def warn_if_unbuilt(course: Course, name: str) -> None:
+    """Grading uses the notebook as it was last built, which is what students were given."""
+    try:
+        if _source(course, name, write=False):
+            text = course.text(name)
+            log.warning("%s, or lib, is newer than its build. Run `numgrade build`.", text)
+    except CourseError as error:
+        log.warning("%s", error)
 
 
 def _bytes(notebook: Notebook) -> bytes:
@@ -148,7 +158,9 @@ def _execute(assignment: Assignment) -> dict[str, Notebook]:
     with Pool(assignment, tests=False) as pool:
         outcome = pool.submit(solutions).result()
     if outcome.problem:
-        raise CourseError(f"The solutions of {assignment.name} could not be run. {outcome.problem}")
+        raise CourseError(
+            f"The solutions of {assignment.name} could not be run. {outcome.problem.reason}"
+        )
     for place, error in control.errors_in_cells(assignment, outcome):
         raise CourseError(
             f"{place}: the solutions fail here. {error}\n"

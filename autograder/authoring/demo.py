@@ -6,7 +6,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from autograder import bundle
 from autograder.authoring.simulate import simulated_class
+from autograder.authoring.start import lay_out
 from autograder.course import CourseError
 from autograder.course.assignment import load
 from autograder.course.files import LITTER, write_tree
@@ -26,10 +28,13 @@ def copy_course(course: Course, name: str, target: Path) -> None:
     shutil.copy(course.root / CONFIG_FILE, target)
 
 
-def run_demo(course: Course) -> None:
-    name = course.assignments()[0]
+def run_demo() -> None:
+    """With the course's first assignment or, where the install cannot find that, the example."""
     root = Path(tempfile.mkdtemp(prefix="numgrade-demo-"))
-    copy_course(course, name, root)
+    course = Course.load(clone) if (clone := bundle.clone()) else lay_out(root, empty=True)
+    name = course.assignments()[0]
+    if clone:
+        copy_course(course, name, root)
     with (root / CONFIG_FILE).open("a") as config:
         config.write(f"c.Execute.timeout = {SECONDS}\n")
     students = dict(simulated_class(load(course, name), CLASS_SIZE, troubled=True))

@@ -1,5 +1,6 @@
 """The blocks of an assignment's text, to the source notebook that nbgrader reads."""
 
+import ast
 import re
 import textwrap
 from collections import Counter
@@ -14,9 +15,10 @@ from autograder.course import CourseError, cells, places, questions
 from autograder.course.cells import Cell, Notebook
 from autograder.course.files import digest
 from autograder.course.layout import Course
-from autograder.course.names import names
+from autograder.course.names import live_after, names, statements
 
 MARKERS = ("### BEGIN SOLUTION", "### END SOLUTION")
+_TOP_LEVEL_ONLY = re.compile(r"\A%%|import +\*|\bawait\b")
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 FIRST = """*This notebook needs the folder `lib` beside it. On Colab, upload `{name}.zip`
 under Files, then run `!unzip -o {name}.zip` in a new cell.*"""
@@ -47,6 +49,7 @@ def source_notebook(course: Course, name: str) -> Notebook:
             built += ((block.place, cell) for cell in _expand(course, name, block, provided))
         except CourseError as error:
             raise CourseError(f"{block.place}: {error}") from None
+    _scope_checks([cell for _, cell in built])
     _name_cells(built)
     _check_experiments(built)
     notebook = {"cells": [cell for _, cell in built], "nbformat": 4, "nbformat_minor": 5}
@@ -104,6 +107,32 @@ def _expand(course: Course, assignment: str, block: Block, provided: set[str]) -
                 cell = _graded("code", source, "", "locked")
             cell["metadata"] |= {"tags": list(block.tags)} if block.tags else {}
             yield cell
+
+
+def _scope_checks(built: list[Cell]) -> None:
+    """Puts each visible check in a function, so that its names never replace a student's.
+
+    Those that a later cell of the lesson takes from it stay global.
+    """
+    live = live_after([cell["source"] if cells.is_code(cell) else "" for cell in built])
+    for cell, needed in zip(built, live, strict=True):
+        source = cell["source"]
+        if cells.is_test(cell) and statements(source) and not _TOP_LEVEL_ONLY.search(source):
+            shared = sorted(names(source).binds & needed)
+            head = [f"    global {', '.join(shared)}"] if shared else []
+            cell["source"] = "\n".join(
+                ["def _check():", *head, _indented(source), "\n", "_check()"]
+            )
+
+
+def _indented(source: str) -> str:
+    """The lines inside a string in triple quotes stay as they are."""
+    nodes = (node for statement in statements(source) for node in ast.walk(statement))
+    texts = (node for node in nodes if isinstance(node, ast.Constant | ast.JoinedStr))
+    long = (t for t in texts if (ast.get_source_segment(source, t) or "").endswith(('"""', "'''")))
+    inside = {k for text in long for k in range(text.lineno, text.end_lineno or 0)}
+    lines = enumerate(source.split("\n"))
+    return "\n".join(line if k in inside or not line else f"    {line}" for k, line in lines)
 
 
 def _check_forbidden(block: Block, stub: str) -> None:

@@ -27,4 +27,7 @@ def handout(assignment: Assignment, files: Files) -> bytes:
         "README.txt": README.format(name=assignment.name, notebooks=notebooks),
         "requirements.txt": "".join(f"{n}{FLOORS.get(n, '')}\n" for n in sorted(needed)),
     }
-    return zipped({k: text.encode() for k, text in extras.items()} | files | assignment.public)
+    return zipped(
+        {k: text.encode() for k, text in extras.items()} | files | assignment.public,
+        assignment.executables,
+    )

@@ -55,12 +55,12 @@ def _staleness(course: Course, name: str) -> list[str]:
 
 def _marks(outcome: Outcome) -> list[tuple[str, Mark]]:
     if outcome.problem:
-        raise CourseError(outcome.problem)
+        raise CourseError(outcome.problem.reason)
     return [pair for run in outcome.runs.values() for pair in run.marks.items()]
 
 
 def _is_full(mark: Mark) -> bool:
-    return all(check.kind == "passed" for check in mark.checks)
+    return not mark.lost
 
 
 def _work(assignment: Assignment, changes: list[Variant] | None) -> submission.Submission:
@@ -74,7 +74,7 @@ def _prove_ends(pool: Pool, findings: Findings) -> None:
     marks = _marks(solved.result())
     for name, mark in marks:
         if not _is_full(mark):
-            first = next(check for check in mark.checks if check.kind != "passed")
+            first = mark.lost[0]
             said = f"{first.place}: the solutions lose points. {wording.as_text(name, mark)}"
             if first.kind != "failed":  # every other answer would meet the same
                 raise CourseError(said)

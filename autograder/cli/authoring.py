@@ -6,33 +6,33 @@ from typing import Annotated
 
 import typer
 
-from autograder import bundle
 from autograder.cli.common import Names, course_here, reported
 from autograder.course import CourseError
 
 
 def demo() -> None:
     """Grade a simulated class in a scratch copy of the course."""
-    with course_here(bundle.home()) as course:
+    with reported():
         from autograder.authoring.demo import run_demo
 
-        run_demo(course)
+        run_demo()
 
 
 def init(
     folder: Path,
     empty: Annotated[bool, typer.Option("--empty", help="Only one small example.")] = False,
+    source: Annotated[
+        str,
+        typer.Option(
+            "--from", metavar="PATH_OR_URL", help="Default: where numgrade was installed from."
+        ),
+    ] = "",
 ) -> None:
     """Lay out the course in a new folder, ready to grade."""
-    from autograder.authoring.start import lay_out
-
     with reported():
-        lay_out(folder, empty)
-    with course_here(folder.resolve()) as course:
-        from autograder.authoring import build
+        from autograder.authoring.start import lay_out
 
-        for name in build.names(course):
-            build.build(course, name, write=True)
+        lay_out(folder, empty, source)
         typer.echo(f"The course is in {folder}, and the zips to hand out in {folder / 'release'}.")
 
 

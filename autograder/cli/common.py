@@ -25,20 +25,19 @@ Names = Annotated[list[str] | None, assignment_argument("Default: all.")]
 
 
 @contextlib.contextmanager
-def course_here(root: Path | None = None) -> Iterator["Course"]:
-    # jsonschema spends a second building this optional parser of IRIs, which no notebook has.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    from autograder.course.layout import Course
-
-    gc.freeze()  # what the imports made is never garbage
-    root = root or Path.cwd()
-    sys.path.insert(0, str(root))  # as nbgrader does, for the course's own plugins
+def course_here() -> Iterator["Course"]:
     with reported():
-        yield Course.load(root)
+        from autograder.course.layout import Course
+
+        gc.freeze()  # what the imports made is never garbage
+        sys.path.insert(0, str(Path.cwd()))  # as nbgrader does, for the course's own plugins
+        yield Course.load(Path.cwd())
 
 
 @contextlib.contextmanager
 def reported() -> Iterator[None]:
+    # jsonschema spends a second building this optional parser of IRIs, which no notebook has.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     from traitlets import TraitError  # a setting of the wrong type
 
     try:

@@ -36,6 +36,7 @@ def regrade(
 ) -> None:
     """Bring scores in line with today's tests, lib and submitted files. Manual marks stay."""
     with course_here() as course:
+        from autograder.authoring.build import warn_if_unbuilt
         from autograder.records.run import Options
         from autograder.reporting.autograde import grade
 
@@ -43,6 +44,7 @@ def regrade(
         options = Options(
             student, "*", force, retry_time_outs=True, dry_run=dry_run, create_students=create
         )
+        warn_if_unbuilt(course, assignment)
         grade(course, assignment, options)
 
 

@@ -2,9 +2,12 @@
 
 import contextlib
 import copy
+import itertools
 import json
 import re
+import textwrap
 import traceback
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,7 +24,9 @@ from autograder.course import CourseError, cells, places
 from autograder.course.cells import Cell, Notebook
 from autograder.course.files import Files, overlay, read_tree
 from autograder.course.layout import Course, is_public_copy
-from autograder.course.names import imports, names
+from autograder.course.names import imports, live_after, names, sets_variables
+
+_SCOPED_CHECK = re.compile(r"(def _check\(\):\n(?:    global .*\n)?)((?s:.*))\n\n\n_check\(\)")
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,23 @@ class Sheet:
         return found[::-1]
 
     @cached_property
+    def needed_later(self) -> list[frozenset[str]]:
+        """For each cell, the names whose values the instructor's later cells take from it."""
+        code = [c["source"] if cells.is_code(c) else "" for c in self.solution["cells"]]
+        return live_after(code)
+
+    @cached_property
+    def shared(self) -> dict[int, frozenset[str]]:
+        """For each code answer, those of its names that another of the instructor's cells binds."""
+        code = {i: c for i, c in enumerate(self.solution["cells"]) if cells.is_code(c)}
+        counts = Counter(name for cell in code.values() for name in names(cell["source"]).binds)
+        return {i: frozenset(n for n in own if counts[n] > 1) for i, own in self.expected.items()}
+
+    @property
+    def kernel(self) -> str:
+        return str(self.master["metadata"].get("kernelspec", {}).get("name", "python3"))
+
+    @cached_property
     def expected(self) -> dict[int, frozenset[str]]:
         """For each code answer, by position, the names that it is meant to define."""
         solution, found = self.solution["cells"], {}
@@ -76,6 +98,8 @@ class Assignment:
     def place(self, sheet: Sheet, cell: Cell, line: int = 1) -> str:
         """Where the instructor wrote that line of a cell: the text, ``lib`` or the notebook."""
         source = cell["source"]
+        if scoped := _SCOPED_CHECK.fullmatch(source):  # as the text has it, outside its function
+            source, line = textwrap.dedent(scoped[2]), max(line - scoped[1].count("\n"), 1)
         found = [places.of_pattern(self.course.text(self.name), f"^{re.escape(source)}$", line - 1)]
         code = "".join(source.split("\n")[line - 1 : line]).strip()
         for function in names(source).defines:
@@ -92,6 +116,19 @@ class Assignment:
         code = filter(cells.is_code, self.all_cells("solution"))
         found = dict.fromkeys(module for cell in code for module in imports(cell["source"]))
         return [module for module in found if module.partition(".")[0] not in local]
+
+    @cached_property
+    def preloaded(self) -> list[str]:
+        """Those that may be imported beforehand. A package reads its variables as it loads."""
+        code = (c["source"] for c in self.all_cells("solution") if cells.is_code(c))
+        early = itertools.takewhile(lambda source: not sets_variables(source), code)
+        imported = {module for source in early for module in imports(source)}
+        return [module for module in self.modules if module in imported]
+
+    @cached_property
+    def executables(self) -> list[str]:
+        folder = self.course.path("source", self.name)
+        return sorted(name for name in self.files if (folder / name).stat().st_mode & 0o100)
 
     @cached_property
     def editable(self) -> list[str]:

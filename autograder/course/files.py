@@ -5,11 +5,13 @@ import hashlib
 import io
 import os
 import shutil
+import stat
 import zipfile
 from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 
 Files = dict[str, bytes]
+_HASHED_BYTES = 2**24
 LITTER = ("__pycache__", "*.pyc", ".ipynb_checkpoints", ".DS_Store")
 
 
@@ -86,3 +88,15 @@ def digest(*parts: object) -> str:
             state.update(f"{name!r}:{len(data)}:".encode())
             state.update(data)
     return state.hexdigest()[:32]
+
+
+def digest_path(path: Path) -> str:
+    """Of a folder's names or a file's bytes. A large file is taken by its size and time."""
+    try:
+        if path.is_dir():
+            return digest(sorted(name for name in os.listdir(path) if not is_ignored(name, LITTER)))
+        status = path.stat()
+        is_small = stat.S_ISREG(status.st_mode) and status.st_size < _HASHED_BYTES
+        return digest(path.read_bytes() if is_small else (status.st_size, status.st_mtime_ns))
+    except OSError:
+        return ""

@@ -1,23 +1,27 @@
 """A course's folders and settings, as nbgrader sees them."""
 
 import glob
+import os
 import re
 import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from jupyter_core.paths import jupyter_config_path
+from jupyter_core.paths import jupyter_config_path, jupyter_data_dir
 from nbgrader.converters import Autograde
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import Execute
 from traitlets.config import Config, PyFileConfigLoader
 
+from autograder import bundle
 from autograder.course import CourseError, places
 from autograder.course.files import Files, digest, read_tree, write_tree
 from autograder.course.settings import Grader, Lateness
 
 CONFIG_FILE = "nbgrader_config.py"
+DEFAULT_EXCHANGE = "/usr/local/share/nbgrader/exchange"
 EXCHANGE_FILES = ("timestamp.txt", "submission_secret.txt")
 
 
@@ -32,6 +36,14 @@ def read_config(folder: Path) -> Config:
 
 def is_public_copy(name: str) -> bool:
     return name == "lib/__init__.py" or name.startswith("lib/public/")
+
+
+def _links(folder: str | Path, depth: int) -> Iterator[Path]:
+    for entry in os.scandir(folder) if os.path.isdir(folder) else ():
+        if entry.is_symlink():
+            yield Path(entry)
+        elif depth > 1:
+            yield from _links(entry.path, depth - 1)
 
 
 @dataclass(frozen=True)
@@ -138,9 +150,10 @@ class Course:
             return {}
         files = read_tree(self.root / "lib", prefix="lib/")
         files |= read_tree(tests, prefix=f"tests/hidden/{assignment}/")
-        for folder in (self.root, *tests.parents[:2]):
-            pattern = "*.py" if folder == tests.parent else "conftest.py"
-            files |= {str(p.relative_to(self.root)): p.read_bytes() for p in folder.glob(pattern)}
+        # What lies beside the assignments' folders is shared by them all.
+        files |= read_tree(tests.parent, map(glob.escape, self.assignments()), "tests/hidden/")
+        for path in (self.root / "conftest.py", self.root / "tests" / "conftest.py"):
+            files |= {str(path.relative_to(self.root)): path.read_bytes()} if path.exists() else {}
         return files
 
     def fingerprint(self, assignment: str) -> str:
@@ -152,8 +165,20 @@ class Course:
         return digest(source, self.public_files(), self.test_files(assignment), due)
 
     def private_folders(self) -> list[str]:
-        """The course, and those of its parts that settings or links put elsewhere."""
+        """Returns every place that holds answers, submissions or grades, wherever it lies."""
         steps = ("source", "release", "submitted", "autograded", "feedback", "solution")
         parts = [getattr(self.folders, f"{step}_directory") for step in steps]
-        paths = [self.root / part for part in (".", *parts, "solutions", "tests", "lib/reference")]
-        return [str(path.resolve()) for path in paths if path.exists()]
+        tops = [self.root / part for part in (*parts, "solutions", "attempts", "reports", "tests")]
+        # A student's folder may be a link. One inside it is the student's, and is never followed.
+        of_students = [self.root / part for part in (*parts[2:5], "attempts")]
+        links = [link for top in tops for link in _links(top, 1 + (top in of_students))]
+        database = self.folders.db_url.partition("sqlite:///")[2]
+        others = (database, "lib/reference", *self._exchanges(), *filter(None, [bundle.clone()]))
+        paths = (self.root, *tops, *links, *(self.root / other for other in others))
+        return list(dict.fromkeys(str(path.resolve()) for path in paths if path.exists()))
+
+    def _exchanges(self) -> list[str]:
+        """Returns the exchange and its cache, by default and as any of its commands is set."""
+        sections = (own for name, own in self.config.items() if name.startswith("Exchange"))
+        given = (own[key] for own in sections for key in ("root", "cache") if key in own)
+        return [DEFAULT_EXCHANGE, f"{jupyter_data_dir()}/nbgrader_cache", *map(str, given)]

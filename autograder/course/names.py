@@ -6,13 +6,17 @@ import functools
 import re
 import symtable
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
 T = TypeVar("T")
 _DEFINITION = re.compile(r"^(?:def|class) +(\w+)", re.MULTILINE)
-_MAGIC = re.compile(r"^([ \t]*)[%!].*$", re.MULTILINE)
+_MAGIC = re.compile(r"^([ \t]*(?:\w+ *= *)?)[%!].*$", re.MULTILINE)
+_SETS_VARIABLE = re.compile(
+    r"environ(\[.*\] *=[^=]|\.(update|setdefault))|putenv|%(set_)?env +\w+[= ]"
+)
+_WRITES_FILE = re.compile(r"\A\s*%%(?:write)?file +(?:-\S+ +)?(?:\./)?(\S+)")
 _UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
@@ -21,12 +25,13 @@ class Names:
     binds: frozenset[str] = frozenset()
     needs: frozenset[str] = frozenset()  # globals that it reads and does not bind
     defines: frozenset[str] = frozenset()  # functions and classes
+    reads: frozenset[str] = frozenset()  # all the globals that it reads
 
 
 def _read(parse: Callable[[str], T], source: str) -> T | None:
     """Of the cell as it is or, failing that, without its magics. None if it is not Python."""
     with warnings.catch_warnings(action="ignore"):
-        for text in (source, _MAGIC.sub(r"\1pass", source)):
+        for text in (source, _MAGIC.sub(r"\1...", source)):
             with contextlib.suppress(*_UNREADABLE):
                 return parse(text)
     return None
@@ -36,7 +41,37 @@ def statements(source: str) -> list[ast.stmt]:
     return _read(lambda text: ast.parse(text).body, source) or []
 
 
-@functools.lru_cache(maxsize=512)
+def parts(source: str) -> list[str]:
+    """Returns the text of each top-level statement, magics included."""
+    nodes, lines, found = statements(source), source.split("\n"), []
+    for node in nodes:
+        first = min(n.lineno for n in (node, *getattr(node, "decorator_list", ())))
+        shares_a_line = node.col_offset or any(
+            other.col_offset and other.lineno == node.end_lineno for other in nodes
+        )
+        found.append(
+            ast.unparse(node) if shares_a_line else "\n".join(lines[first - 1 : node.end_lineno])
+        )
+    return found
+
+
+def reach(wanted: Iterable[str], sources: Iterable[str]) -> frozenset[str]:
+    """Returns ``wanted``, with every name that their statements read, at any remove."""
+    known, found = [names(part) for source in sources for part in parts(source)], frozenset(wanted)
+    while (more := found.union(*(n.reads for n in known if n.binds & found))) != found:
+        found = more
+    return found
+
+
+def live_after(sources: list[str]) -> list[frozenset[str]]:
+    """Returns, for each cell, the names that a later one needs before another binds them."""
+    found = [frozenset[str]()]
+    for later in map(names, reversed(sources[1:])):
+        found.append(found[-1] - later.binds | later.needs)
+    return found[::-1]
+
+
+@functools.lru_cache(maxsize=2048)
 def names(source: str) -> Names:
     found = _read(lambda text: _names(symtable.symtable(text, "<cell>", "exec")), source)
     return found or Names(defines=frozenset(_DEFINITION.findall(source)))
@@ -52,7 +87,7 @@ def _names(module: symtable.SymbolTable) -> Names:
         scope = scopes.pop()
         scopes += scope.get_children()
         reads |= {s.get_name() for s in scope.get_symbols() if s.is_global()}
-    return Names(frozenset(binds), frozenset(reads - binds), frozenset(defines))
+    return Names(frozenset(binds), frozenset(reads - binds), frozenset(defines), frozenset(reads))
 
 
 def imports(source: str) -> list[str]:
@@ -64,3 +99,13 @@ def imports(source: str) -> list[str]:
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
             found += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
     return found
+
+
+def sets_variables(source: str) -> bool:
+    """Returns whether the code may change the environment."""
+    return bool(_SETS_VARIABLE.search(source))
+
+
+def written_files(source: str) -> list[str]:
+    """Returns the file that the cell writes with IPython's magic, if it does."""
+    return _WRITES_FILE.findall(source)

@@ -40,6 +40,9 @@ class Grader(_Strict):
     run_experiments = Bool(
         False, help="Run experiments even where the student saved their figures."
     ).tag(config=True)
+    inputs_unchanged = Bool(
+        False, help="A function that changes an argument loses one of its hidden tests."
+    ).tag(config=True)
     sandbox_user = Unicode(
         help="For root with no Landlock: confine student code as this user. "
         "Only for a container that grades one submission and is thrown away."

@@ -26,8 +26,8 @@ def engine_files() -> Files:
     return read_tree(bundle.PACKAGE, [bundle.FOLDER], prefix="autograder/")
 
 
-def environment_digest() -> str:
-    """Of numgrade's code, Python's version, and the name and version of every package."""
-    folders = (folder for folder in sys.path if os.path.isdir(folder))
+def environment_digest(kernel_path: Iterable[str]) -> str:
+    """Of numgrade's code, Python's version, and every package's version here and in the kernel."""
+    folders = (folder for folder in {*sys.path, *kernel_path} if os.path.isdir(folder))
     installed = {name for f in folders for name in os.listdir(f) if name.endswith(".dist-info")}
     return digest(engine_files(), sorted(installed), sys.version)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from autograder.causes import Failure
 from autograder.course import cells
 from autograder.course.assignment import Sheet
 from autograder.course.cells import Cell, Notebook
@@ -25,10 +26,10 @@ def result(
             score = 0.0 if name in rebuilt.blank else None
             marks[name] = Mark(cells.points(cell), score, answer=_to_read(everything, i, files))
         elif cells.is_test(cell) and name in run.marks:
-            marks[name] = settle(name, run.marks[name], control) if control else run.marks[name]
+            marks[name] = settle(name, run, control or Run({}, {}, {}), rebuilt.doubts.get(name))
         elif cells.is_test(cell) and earlier:
             marks[name] = earlier.marks[name]
-    timed_out = run.met("TimeLimit") or run.met("Killed")
+    timed_out = run.met(Failure.TIME_LIMIT) or run.met(Failure.KILLED)
     marks = {name: _with_cause(name, marks, everything) for name in marks}
     notes = earlier.notes if earlier else (*rebuilt.notes, *run.notes)
     return Result(marks, notes, "", tuple(sorted(rebuilt.blank)), timed_out)
@@ -70,7 +71,7 @@ def _with_cause(name: str, marks: dict[str, Mark], everything: list[Cell]) -> Ma
     """Name the other exercises that lost points and that this answer calls."""
 
     def lost(other: str) -> bool:
-        return other in marks and any(check.kind != "passed" for check in marks[other].checks)
+        return other in marks and bool(marks[other].lost)
 
     causes: list[str] = []
     if lost(name):

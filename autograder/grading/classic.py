@@ -5,8 +5,8 @@ import re
 from fractions import Fraction
 from typing import Any
 
+from autograder.causes import Cause
 from autograder.grading.result import Check, Mark
-from autograder.sandbox.errors import Error
 
 _WRAPPED = re.compile(
     r"(?:np\.\w+|array|tensor|Decimal|Fraction)\(\[?'?(.*?)'?\]?(?:, dtype=.*)?\)"
@@ -20,7 +20,10 @@ def mark(
     """``failure`` has the fields of a ``Check``. A number as the cell's value is partial credit."""
 
     def result(score: float | None, fault: str = "", **fields: Any) -> Mark:
-        return Mark(points, score, (Check(name, "The test cell", 1.0, **fields),), fault=fault)
+        cause = Cause.TEST if fault else None
+        return Mark(
+            points, score, (Check(name, "The test cell", 1.0, **fields),), fault=fault, cause=cause
+        )
 
     if failure:
         return result(0.0, **failure)
@@ -46,9 +49,3 @@ def _number(text: str) -> float | None:
     with contextlib.suppress(ValueError):
         return float(text)
     return None
-
-
-def saved_error(outputs: list[dict[str, Any]]) -> Error | None:
-    """For cells that ran elsewhere, where only outputs tell what happened."""
-    errors = (Error(o["ename"], o["evalue"]) for o in outputs if o["output_type"] == "error")
-    return next(errors, None)

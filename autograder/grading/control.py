@@ -1,17 +1,19 @@
-"""Tells a fault of the tests from a fault of the student, by how the solutions fare."""
+"""Decides whose doing a lost point is, by what the test met and by how the solutions fare."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
+from autograder.causes import Cause, Doubt, Failure
 from autograder.course import CourseError, cells
 from autograder.course.assignment import Assignment
 from autograder.grading.job import Outcome, Run
 from autograder.grading.result import Check, Mark
 from autograder.sandbox.errors import Error
 
+MAX_REASONS = 3
 _REMEDIES = {
-    "ModuleNotFoundError": "Install the package where nbgrader runs.",
-    "PermissionError": "Student code has no network, and reads no file outside its own folder and "
+    Cause.MACHINE: "Install the package where the notebook's kernel runs.",
+    Cause.SANDBOX: "Student code has no network, and reads no file outside its own folder and "
     "Python's unless c.Grader.readable lists it.",
 }
 
@@ -29,50 +31,77 @@ def errors_in_cells(assignment: Assignment, control: Outcome) -> Iterator[tuple[
 def inspect(assignment: Assignment, control: Outcome) -> list[str]:
     """Warnings for the instructor. Raises if this machine cannot run the assignment at all."""
     if control.problem:
-        raise CourseError(f"The solutions could not be run. {control.problem}")
-    marks = (pair for run in control.runs.values() for pair in run.marks.items())
-    lost = [(name, c) for name, mark in marks for c in mark.checks if c.kind != "passed"]
-    met = [(place, e.name, str(e)) for place, e in errors_in_cells(assignment, control)]
-    met += ((check.place, check.error, check.message) for _, check in lost if check.line)
-    for place, error, message in met:
-        # A right answer may use a package of the course's that the solutions do without.
-        if error == "ModuleNotFoundError" or (lost and error in _REMEDIES):
-            raise CourseError(
-                f"{place}: the solutions fail on this machine, so nobody was graded. "
-                f"{message.removesuffix('.')}. {_REMEDIES[error]}"
-            )
-    return [
-        f"The solutions do not pass {check.place}, so the test of `{name}` may be wrong. "
-        + check.message
-        for name, check in lost
-        if check.error != "NotImplementedError"
+        raise CourseError(f"The solutions could not be run. {control.problem.reason}")
+    warnings = [
+        f"{place}: the solutions fail on this machine. {str(error).removesuffix('.')}. "
+        + _REMEDIES[error.failure.cause]
+        for place, error in errors_in_cells(assignment, control)
+        if error.failure.cause in _REMEDIES
     ]
+    for run in control.runs.values():
+        for name, mark in run.marks.items():
+            causes = dict.fromkeys(doubt.cause for doubt in run.doubts.get(name, ()))
+            remedies = "".join(f" {_REMEDIES[cause]}" for cause in causes if cause in _REMEDIES)
+            warnings += (
+                f"The solutions do not pass {check.place}, so the test of `{name}` may be wrong. "
+                f"{check.message}{remedies}"
+                for check in mark.lost
+                if check.failure is not Failure.UNANSWERED and name not in run.warned
+            )
+    return warnings
 
 
-def settle(name: str, mark: Mark, control: Run) -> Mark:
-    """The mark, or no score and a fault if it was lost to a test that is itself broken."""
-    if name not in control.marks or _has_no_solutions(control):
+def settle(name: str, run: Run, control: Run, guess: str | None) -> Mark:
+    """Returns the mark, with no score if anything but the student could explain a lost point.
+
+    ``guess`` is what intake could not decide about the answer.
+    """
+    mark = run.marks[name]
+    if name in run.warned and name in control.warned:
+        warnings, without = run.warned[name]
+        if warnings <= control.warned[name][0]:  # the solutions get them too, so they say nothing
+            mark = without
+    if mark.fault or not mark.lost:
         return mark
-    model = {check.id: check for check in control.marks[name].checks}
-    for check in mark.checks:
-        if _is_broken(check, model[check.id], mark.hidden):
-            place, cause = model[check.id].place, model[check.id].message or model[check.id].kind
-            fault = f"a fault of the test {place}, which the solutions meet too. {cause}"
-            return replace(mark, score=None, fault=fault, hint="")
-    return mark
+    found = [Doubt(Cause.INTAKE, guess)] if guess else []
+    if any(check.failure is not Failure.UNANSWERED for check in mark.lost):
+        model = control.marks.get(name)
+        harmless = control.doubts.get(name, ()) if model and not model.lost else ()
+        found += (doubt for doubt in run.doubts.get(name, ()) if doubt not in harmless)
+    found = found or [*_faults_of_the_test(name, mark, control)][:1]
+    if not found:
+        return mark
+    reasons = list(dict.fromkeys(doubt.reason for doubt in found))[:MAX_REASONS]
+    fault = " Also, ".join(reasons)
+    return replace(mark, score=None, fault=fault, cause=found[0].cause, hint="")
+
+
+def _faults_of_the_test(name: str, mark: Mark, control: Run) -> Iterator[Doubt]:
+    if name not in control.marks or name in control.warned or _has_no_solutions(control):
+        return
+    models = {check.id: check for check in control.marks[name].lost}
+    for check in (check for check in mark.lost if check.id in models):
+        model = models[check.id]
+        said = f"{model.place}, which the solutions meet too. {model.message or model.kind}"
+        if _is_broken(check, model, mark.hidden):
+            yield Doubt(Cause.TEST, f"a fault of the test {said}")
+        elif name in control.inexact and check.kind != "blank":
+            reason = "hidden tests get plain copies, and see no change to an argument"
+            yield Doubt(Cause.WIRE, f"{reason}. That may be what fails {said}")
 
 
 def _has_no_solutions(control: Run) -> bool:
     """In a classic source with stubs for solutions, every test fails for want of a name."""
     hidden = any(mark.hidden for mark in control.marks.values())
-    return not hidden and control.met("NotImplementedError")
+    return not hidden and control.met(Failure.UNANSWERED)
 
 
 def _is_broken(check: Check, model: Check, hidden: bool) -> bool:
-    if check.kind == "passed" or model.kind == "passed":
-        return False
-    if model.kind == "blank" and model.error == "NameError" and check.message == model.message:
+    """Returns whether a test that the solutions fail too can say nothing about this answer."""
+    if model.failure is Failure.UNDEFINED and check.message == model.message:
         return True  # it asks for a name that not even the solutions define
+    if model.kind == "reported":
+        return check.kind == "reported"
     if model.kind in ("failed", "blank"):
         return check.kind in ("error", "skipped")
-    return hidden or check.error == model.error
+    return hidden or (check.failure, check.error) == (model.failure, model.error)

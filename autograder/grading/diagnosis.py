@@ -48,7 +48,7 @@ def _replay(function: Function, call: Call) -> Reply:
 def _as_wrong(mistake: Version, call: Call) -> bool:
     ours, theirs = _replay(mistake.function, call), call.reply
     if ours.error or theirs.error:
-        return bool(ours.error and theirs.error and ours.error[:2] == theirs.error[:2])
+        return bool(ours.error and theirs.error and str(ours.error) == str(theirs.error))
     same_effect = bool(ours.changed) == bool(theirs.changed)
     return same_effect and _distance(ours.value, theirs.value) <= SAME
 
@@ -59,7 +59,7 @@ def _as_unstable(mistake: Version, call: Call) -> bool:
 
     def digits_lost(reply: Reply) -> float:
         if reply.error:
-            return 0.0 if reply.error.name == "LinAlgError" else math.nan
+            return 0.0 if np.linalg.LinAlgError.__name__ in reply.error.bases else math.nan
         return math.log10(min(max(_distance(reply.value, right), 1e-13), 1.0))
 
     ours, theirs = digits_lost(_replay(mistake.function, call)), digits_lost(call.reply)

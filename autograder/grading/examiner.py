@@ -5,13 +5,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from autograder.causes import Failure
 from autograder.sandbox import errors
 from autograder.sandbox.errors import Error
-from autograder.sandbox.link import Link, Stopped
+from autograder.sandbox.link import Link, Parting, Stopped
 from autograder.sandbox.peer import Handle, Host, Key, Reply
 
 MAX_CALLS = 200  # kept for diagnosis
-_FATAL = ("NotImplementedError", "ForbiddenCall", "UnsupportedValue", "MemoryError", "SystemExit")
+_CATCHABLE = (
+    Failure.RAISED,
+    Failure.ASSERTION,
+    Failure.UNDEFINED,
+    Failure.NO_PACKAGE,
+    Failure.REFUSED,
+)
 
 
 @dataclass(frozen=True)
@@ -22,15 +29,17 @@ class Call:
 
 
 class Examiner:
-    """Forks the notebook when a test first needs it, and again after a crash.
+    """Borrows the notebook when a test first needs it, and again after a crash.
 
     ``trouble`` is whatever must fail the current test even if the test catches it.
     """
 
-    def __init__(self, exercise: str, fork: Callable[[], Link]) -> None:
-        self.exercise, self._fork = exercise, fork
+    def __init__(self, exercise: str, borrow: Callable[[], Link]) -> None:
+        self.exercise, self._borrow = exercise, borrow
         self.link: Link | None = None
         self.calls: list[Call] = []
+        self.asked: set[str] = set()  # the names that the tests used
+        self.refusals: list[str] = []
         self._watched: Key | None = None
         self.begin(0)
 
@@ -38,17 +47,22 @@ class Examiner:
         """Start a test."""
         self.seconds = seconds
         self.trouble: Error | None = None
+        self.is_undefined = False
         self.changed: set[str] = set()
+        self.converted = ""
         if self.link:
             self.link.watch.allow(seconds)
 
     def close(self) -> None:
         if self.link:
-            self.link.end()
+            self.refusals += self.link.trace.refusals()
+            self.link.end(Parting.FINISHED)
 
     def lookup(self, name: str) -> Any:
+        self.asked.add(name)
         if not (self.link and self.link.alive):
-            self.link = link = self._fork()
+            self.close()
+            self.link = link = self._borrow()
             link.peer = _Intercepted(link, self)
             link.watch.allow(self.seconds)
         value = self.link.peer.invoke("get", (name,), {})
@@ -74,16 +88,18 @@ class Examiner:
             link.end()  # the conversation was cut off midway
             raise
         self.changed.update(reply.changed)
+        self.converted = self.converted or reply.converted
         return reply.value
 
     def _raise(self, link: Link, error: Error, missing: bool) -> None:
         link.watch.check_machine()
-        if "MemoryError" in error.bases:
+        if error.failure is Failure.MEMORY_LIMIT:
             limit = link.watch.out_of_memory()
             link.end()
-            raise Stopped(Error(limit.name, str(limit), (), error.frames))
-        if missing or error.name in _FATAL:
-            raise Stopped(error._replace(bases=("Undefined",)) if missing else error)
+            raise Stopped(Error(limit.failure, limit.name, str(limit), (), error.frames))
+        self.is_undefined |= missing
+        if missing or error.failure not in _CATCHABLE:
+            raise Stopped(error)
         raise errors.rebuild(error)
 
 
@@ -99,6 +115,6 @@ class _Intercepted(Host):
         self, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], key: Key
     ) -> Reply:
         reply = super().answer(function, args, kwargs, key)
-        if reply.error and reply.error.name == "AssertionError":  # the student could swallow it
+        if reply.error and reply.error.failure is Failure.ASSERTION:  # the student could swallow it
             self.examiner.trouble = self.examiner.trouble or reply.error
         return reply

@@ -10,20 +10,23 @@ import os
 import pickle
 import socket
 import sys
-import traceback
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from autograder.catalog import Version
+from autograder.causes import Cause, Doubt
 from autograder.course import places
+from autograder.course.files import Files
 from autograder.grading import plugin
 from autograder.grading.diagnosis import load_versions
-from autograder.grading.job import Contents, Job, Outcome
-from autograder.grading.notebook import NotebookRun
+from autograder.grading.job import Contents, Job, Outcome, Run
+from autograder.grading.notebook import Examining
+from autograder.grading.reads import Reads
 from autograder.grading.scratch import Scratch
+from autograder.grading.second_chance import run_notebook
 from autograder.grading.suite import Suite
 from autograder.sandbox import forkserver
 from autograder.sandbox.limits import Limits
@@ -42,12 +45,15 @@ class Judge:
         self.home, self.root, self.tests = (Path(setup[k]) for k in ("home", "root", "tests"))
         self.limits = Limits(**setup["limits"])
         self.suite = Suite(self.root, self.serve)
-        self.mistakes: list[Version] = []
+        self.data: dict[str, str] = setup["data"]
+        self.examining = Examining(self.suite, [], setup["inputs_unchanged"])
+        self.reads = Reads()
 
     def start(self) -> None:
         if self.tests.is_dir():
             sys.path.insert(0, str(self.root))
             seed_everything()
+            self.reads.begin(self.home)
             root = [f"--rootdir={self.root}", f"--confcutdir={self.root}"]
             with contextlib.redirect_stderr(io.StringIO()) as said:
                 pytest.main([*_OPTIONS, *root, str(self.tests)], plugins=[plugin, self.suite])
@@ -58,7 +64,7 @@ class Judge:
         sys.stderr = sys.__stderr__
         warnings.simplefilter("ignore")  # wrong answers make tests overflow and divide by zero
         try:
-            self.mistakes = load_versions(self.tests / "mistakes.py")
+            self.examining.mistakes.extend(load_versions(self.tests / "mistakes.py"))
         except Exception as error:
             self.suite.problems.append(places.with_place(error, self.root))
         forkserver.serve(self.control, self.answer)
@@ -76,24 +82,37 @@ class Judge:
             except OSError as error:
                 reply = forkserver.MachineError(str(error))
             except Unsteady as error:
-                reply = Outcome(problem=f"Grading gave up: {error}.")
+                reply = Outcome(problem=Doubt(Cause.SANDBOX, f"Grading gave up: {error}."))
             except Exception:
-                reply = Outcome(problem=f"A fault in numgrade: {traceback.format_exc(limit=-3)}")
+                reply = Outcome.of_bug()
             pickle.dump(reply, stream)
 
     def grade(self, job: Job) -> Outcome:
-        scratch, runs = Scratch(self.home, job.files), {}
-        try:
-            for name, steps in job.notebooks.items():
-                with contextlib.closing(Session(self.warm, self.limits, scratch.fresh)) as session:
-                    notebook = NotebookRun(steps, session, self.suite, self.mistakes)
-                    runs[name] = notebook.run(job.only)
-                scratch.collect()
+        runs: dict[str, Run] = {}
+        written: Files = {}
+        read: set[str] = set()
+
+        @contextlib.contextmanager
+        def open_session(keep_files: bool) -> Iterator[Session]:
+            nonlocal written
+            scratch = Scratch(self.home, job, self.data, before)
+            try:
+                session = Session(self.warm, self.limits, scratch.fresh, job.own_files)
+                with contextlib.closing(session):
+                    yield session
+                written = scratch.written() if keep_files else written
+            finally:
                 scratch.remove()
-        finally:
-            scratch.remove()
-        return Outcome(runs, scratch.written)
+                read.update(scratch.read)
+
+        for name, steps in job.notebooks.items():
+            before = written
+            runs[name] = run_notebook(steps, job.only, open_session, self.examining)
+        inside = os.path.join(self.root.resolve(), "")  # so that the course can be moved
+        paths = frozenset(path.removeprefix(inside) for path in read | self.reads.paths())
+        return Outcome(runs, written, read=paths)
 
 
 if __name__ == "__main__":
-    Judge(socket.socket(fileno=int(sys.argv[1])), json.loads(sys.argv[2])).start()
+    given = json.loads(Path(sys.argv[2], "judge.json").read_text())
+    Judge(socket.socket(fileno=int(sys.argv[1])), given).start()

@@ -2,66 +2,81 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from autograder.catalog import Version
-from autograder.grading import classic
+from autograder.causes import Cause, Doubt, Failure
+from autograder.course.names import names
+from autograder.grading import classic, doubts
 from autograder.grading.diagnosis import diagnose
 from autograder.grading.examiner import Examiner
 from autograder.grading.job import Run, Step
-from autograder.grading.result import Mark
-from autograder.grading.second_chance import Chance, chances
-from autograder.grading.suite import AFTER_TIME_OUT, Suite
+from autograder.grading.result import Check, Mark
+from autograder.grading.suite import AFTER_TIME_OUT, Suite, Tested
 from autograder.grading.verdict import explain
 from autograder.intake import outputs
 from autograder.sandbox.errors import Error
 from autograder.sandbox.limits import MB
-from autograder.sandbox.link import Cell, Link, Ran, Stopped
+from autograder.sandbox.link import Cell, Link, Parting, Ran, Stopped
 from autograder.sandbox.session import Session
+
+_REPORTED = {"kind": "reported", "message": "The test reported a failure on stderr."}
+
+
+@dataclass(frozen=True)
+class Examining:
+    """What judges an exercise that has hidden tests."""
+
+    suite: Suite
+    mistakes: list[Version]
+    inputs_unchanged: bool
 
 
 class NotebookRun:
-    def __init__(
-        self, steps: Sequence[Step], session: Session, suite: Suite, mistakes: list[Version]
-    ) -> None:
+    """``done`` has each step that ran, with what it gave. ``asked`` has what each test read."""
+
+    def __init__(self, steps: Sequence[Step], session: Session, examining: Examining) -> None:
         self.steps = {step.index: step for step in steps}
-        self.session, self.suite, self.mistakes = session, suite, mistakes
-        self.limits = session.limits
-        self.outputs: dict[int, list[dict[str, Any]]] = {}
-        self.ran: dict[int, Ran] = {}
-        self.marks: dict[str, Mark] = {}
-        self.notes: list[str] = []
+        self.session, self.examining, self.limits = session, examining, session.limits
+        self.done: list[tuple[Step, Ran]] = []
+        self.asked: dict[str, frozenset[str]] = {}
         self.slow: set[int] = set()  # the cells, and the tests by their cell, that ran out of time
+        self._outputs: dict[int, list[dict[str, Any]]] = {}
+        self._marks: dict[str, Mark] = {}
+        self._notes: list[str] = []
+        self._doubts: dict[str, tuple[Doubt, ...]] = {}
+        self._warned: dict[str, tuple[frozenset[str], Mark]] = {}
+        self._inexact: set[str] = set()
         self._room = self.limits.output_mb * MB
 
-    def run(self, only: frozenset[str] | None) -> Run:
-        if only is not None:
-            self._leave_out(self.suite.items.keys() - only)
-        steps, failed = list(self.steps.values()), []
-        for step in steps:
-            ran = self._run_cell(step)
-            if step.role == "test":
-                self.marks[step.name] = mark = self._mark(step, ran, None)
-                if mark.score is not None and any(c.kind != "passed" for c in mark.checks):
-                    self.session.mark(step.index)
-                    failed.append(step)
-                if only and not failed and only <= self.marks.keys():
-                    break  # the rest could only matter to a second chance
-        for step in failed:
-            for chance in chances(step, self.marks[step.name], steps, self.ran):
-                self._try_at_end(step, chance)
-        errors = {index: ran.errors for index, ran in self.ran.items() if ran.errors}
-        return Run(self.outputs, errors, self.marks, tuple(dict.fromkeys(self.notes)))
+    def result(self) -> Run:
+        errors = {step.index: ran.errors for step, ran in self.done if ran.errors}
+        notes, inexact = tuple(dict.fromkeys(self._notes)), frozenset(self._inexact)
+        return Run(self._outputs, errors, self._marks, notes, self._doubts, self._warned, inexact)
 
-    def _leave_out(self, exercises: set[str]) -> None:
-        """Their visible checks run only if another cell may need what they bind."""
-        for index, step in list(self.steps.items()):
-            if step.role == "test" and step.name in exercises:
-                if step.needed:
-                    self.steps[index] = replace(step, role="given")
-                else:
-                    del self.steps[index]
+    def run(self, step: Step, judge: bool = True) -> None:
+        """Runs a cell and, if it is a test and ``judge`` is set, marks it."""
+        is_hidden = step.role == "test" and step.name in self.examining.suite.items
+        if is_hidden:  # a visible check gives no points, so it may not cost any
+            own = (ran.bound for earlier, ran in self.done if earlier.by_student)
+            step = replace(step, protected=frozenset[str]().union(*own) - step.passed_on)
+        if step.role == "experiment":
+            ran = self._run_aside(step)
+        else:
+            ran = self.session.run(cell := self._cell(step))
+            if judge and step.role == "test" and not is_hidden and _is_unclear(ran):
+                ran = self.session.run_last_again(replace(cell, traced=True))
+            step = replace(step, stop=self.session.cells[-1].stop)
+        self._show(step, ran)
+        if judge and step.role == "test":
+            mark, met = self._examine(step) if is_hidden else self._judge_cell(step, ran)
+            for check in mark.lost:
+                met += doubts.of_failure(check.failure, check.message)
+            met += doubts.of_earlier_cells(self.asked[step.name], mark.lost, self.done)
+            self._marks[step.name], self._doubts[step.name] = mark, tuple(dict.fromkeys(met))
+        bound = frozenset[str]() if step.role == "experiment" else ran.bound
+        self.done.append((step, replace(ran, outputs=[], bound=bound)))
 
     def _cell(self, step: Step) -> Cell:
         hurried = step.index in self.slow
@@ -71,21 +86,19 @@ class NotebookRun:
                 s.role == "experiment" or (s.name and s.name in step.source) for s in hung
             )
         seconds = self.limits.seconds * (AFTER_TIME_OUT if hurried else 1)
-        return Cell(step.index, step.source, step.by_student, seconds)
+        return Cell(step.index, step.source, step.by_student, seconds, step.stop, step.protected)
 
-    def _run_aside(self, step: Step, chance: Chance | None = None) -> Ran:
-        """In a fork, so that it leaves no trace on the notebook."""
+    def _run_aside(self, step: Step) -> Ran:
+        """So that it leaves no trace on the notebook."""
+        link = self.session.borrow()
         try:
-            link = self._fork(step, chance)
-            ran = link.run(self._cell(step))
-            link.end()
+            ran = link.run(replace(self._cell(step), protected=names(step.source).binds))
         except Stopped as stopped:
-            return Ran(errors=(stopped.error,))
+            ran = Ran(errors=(stopped.error,), refusals=link.trace.refusals())
+        link.end(Parting.FINISHED)
         return ran
 
-    def _run_cell(self, step: Step) -> Ran:
-        aside = step.role == "experiment"
-        ran = self._run_aside(step) if aside else self.session.run(self._cell(step))
+    def _show(self, step: Step, ran: Ran) -> None:
         shown = outputs.clean(ran.outputs)
         if (size := outputs.size(shown)) > self._room:
             notice = f"[left out at the output limit of {self.limits.output_mb} MB a notebook]"
@@ -96,16 +109,14 @@ class NotebookRun:
             shown.append(
                 outputs.error(error.name, error.message, [*filter(None, lines), str(error)])
             )
-            if error.name == "TimeLimit":
+            if error.failure is Failure.TIME_LIMIT:
                 self.slow.add(step.index)
-            if step.by_student and error.name != "NotImplementedError":
+            if step.by_student and error.failure is not Failure.UNANSWERED:
                 place = self.locate(error) or self._describe(step)
-                self.notes.append(f"{str(error)[:300]} ({place}). Grading went on.")
+                self._notes.append(f"{str(error)[:300]} ({place}). Grading went on.")
         if ran.refused_install:
-            self.notes.append(f"An installation was skipped ({self._describe(step)}).")
-        self.outputs[step.index] = shown
-        self.ran[step.index] = replace(ran, outputs=[], bound=frozenset() if aside else ran.bound)
-        return ran
+            self._notes.append(f"An installation was skipped ({self._describe(step)}).")
+        self._outputs[step.index] = shown
 
     def _describe(self, step: Step) -> str:
         if step.role == "answer":
@@ -127,55 +138,66 @@ class NotebookRun:
         own = (f for f in error.frames if f[0] in self.steps and self.steps[f[0]].by_student)
         return next((self._line(*frame) for frame in reversed(list(own))), "")
 
-    def _mark(self, step: Step, ran: Ran, chance: Chance | None) -> Mark:
-        if step.name in self.suite.items:
-            return self._examine(step, chance)
+    def _judge_cell(self, step: Step, ran: Ran) -> tuple[Mark, list[Doubt]]:
+        self.asked[step.name] = names(step.source).reads
+        values = outputs.clean([o for o in ran.outputs if isinstance(o, dict) and "data" in o][-3:])
         failure = None
         if ran.errors:
             failure = explain(ran.errors[0]) | {"where": self.locate(ran.errors[0])}
-        elif ran.complained:
-            failure = {"kind": "failed", "message": "The test reported a failure."}
-        values = [o for o in ran.outputs if isinstance(o, dict) and "data" in o]
-        return classic.mark(step.name, step.points, outputs.clean(values[-3:]), failure)
+        elif ran.complained or ran.unattributed:
+            failure = _REPORTED
+        elif ran.warnings:
+            failure = _REPORTED
+            self._warned[step.name] = (
+                ran.warnings,
+                classic.mark(step.name, step.points, values, None),
+            )
+        mark = classic.mark(step.name, step.points, values, failure)
+        return mark, doubts.of_refusals(ran.refusals)
 
-    def _fork(self, step: Step, chance: Chance | None) -> Link:
-        link = self.session.fork()
-        if chance:
-            link.ask("rewind", step.index, sorted(chance.keep))
-            for earlier in chance.again:
-                link.run(replace(self._cell(earlier), stop=self.session.cells[earlier.index].stop))
-        return link
+    def _examine(self, step: Step) -> tuple[Mark, list[Doubt]]:
+        suite = self.examining.suite
 
-    def _examine(self, step: Step, chance: Chance | None) -> Mark:
-        def fork() -> Link:
-            link = self._fork(step, chance)
-            if forbidden := {*step.forbid, *self.suite.forbidden(step.name)}:
+        def borrow() -> Link:
+            link = self.session.borrow()
+            if forbidden := {*step.forbid, *suite.forbidden(step.name)}:
                 link.ask("forbid", sorted(forbidden))
             return link
 
-        examiner = Examiner(step.name, fork)
-        checks = self.suite.run(examiner, self.limits.seconds, step.index in self.slow, self.locate)
+        examiner = Examiner(step.name, borrow)
+        tests = suite.run(examiner, self.limits.seconds, step.index in self.slow, self.locate)
         examiner.close()
-        if any(check.error == "TimeLimit" for check in checks):
+        self.asked[step.name] = frozenset(examiner.asked)
+        checks = _docked(tests) if self.examining.inputs_unchanged else [t.check for t in tests]
+        if any(check.failure is Failure.TIME_LIMIT for check in checks):
             self.slow.add(step.index)
         earned = math.fsum(check.weight for check in checks if check.kind == "passed")
         share = earned / math.fsum(check.weight for check in checks)
         hint = ""
         if share < 1 and all(check.kind != "stopped" for check in checks):
-            hint = diagnose(examiner.calls, [m for m in self.mistakes if m.exercise == step.name])
-        return Mark(step.points, step.points * share, tuple(checks), hint, hidden=True)
-
-    def _try_at_end(self, step: Step, chance: Chance) -> None:
-        old = self.marks[step.name]
-        if all(check.kind == "passed" for check in old.checks):
-            return
-        ran = Ran() if step.name in self.suite.items else self._run_aside(step, chance)
-        new = self._mark(step, ran, chance)
-        if _rank(new) > _rank(old):
-            self.marks[step.name] = replace(new, at_end=True)
-            if not new.hidden:
-                self.outputs[step.index] = outputs.clean(ran.outputs)
+            known = [m for m in self.examining.mistakes if m.exercise == step.name]
+            hint = diagnose(examiner.calls, known)
+        met = doubts.of_refusals(examiner.refusals)
+        for test in (test for test in tests if test.check.kind != "passed"):
+            if test.changed or test.converted:
+                self._inexact.add(step.name)
+            if test.converted and test.is_unfit:
+                reason = f"a {test.converted} reaches the hidden tests as plain data."
+                met.append(Doubt(Cause.WIRE, f"{reason} {test.check.message}"))
+        return Mark(step.points, step.points * share, tuple(checks), hint, hidden=True), met
 
 
-def _rank(mark: Mark) -> tuple[float, int]:
-    return mark.score or 0.0, sum(check.kind == "passed" for check in mark.checks)
+def _is_unclear(ran: Ran) -> bool:
+    """Returns whether a test cell's verdict turns on who wrote to the descriptor of stderr."""
+    return ran.unattributed and not ran.errors and not ran.complained
+
+
+def _docked(tests: list[Tested]) -> list[Check]:
+    """Fails the lightest test that passed with a changed argument: one slip costs one test."""
+    checks = [test.check for test in tests]
+    if slips := [i for i, test in enumerate(tests) if test.changed and test.check.kind == "passed"]:
+        i = min(slips, key=lambda i: checks[i].weight)
+        changed = ", ".join(f"`{name}`" for name in sorted(tests[i].changed))
+        message = f"The result is right, but the call changed its input {changed}. Work on a copy."
+        checks[i] = replace(checks[i], kind="failed", message=message)
+    return checks

@@ -1,12 +1,14 @@
 """Rebuilt notebooks, to the job that runs them."""
 
-import json
 from collections.abc import Iterator
+
+import msgspec
 
 from autograder.course import cells
 from autograder.course.assignment import Assignment, Sheet
 from autograder.course.files import Files, overlay
-from autograder.course.names import names
+from autograder.course.layout import is_public_copy
+from autograder.course.names import names, sets_variables, written_files
 from autograder.grading.job import Job, Step
 from autograder.intake.rebuild import Rebuilt
 from autograder.intake.submission import Submission
@@ -24,6 +26,7 @@ def as_submission(assignment: Assignment) -> Submission:
 def make_job(
     assignment: Assignment,
     submission: Submission,
+    student: str,
     experiments: bool = True,
     only: frozenset[str] | None = None,
 ) -> Job:
@@ -35,16 +38,24 @@ def make_job(
         for sheet in sheets
     }
     files = own_files(assignment, submission)
-    if len(assignment.sheets) > 1:  # one notebook may run another
-        files |= {s.file: _visible(s, submission.notebooks[s.name]) for s in sheets}
-    return Job(notebooks, files, only)
+    code = [step.source for steps in notebooks.values() for step in steps if step.by_student]
+    own = {*files, *(name for source in code for name in written_files(source))}
+    loaded = {module.partition(".")[0] for module in assignment.preloaded} - {"lib"}
+    shadows = any(
+        name.partition("/")[0].removesuffix(".py") in loaded for name in own if name.endswith(".py")
+    )
+    needs_own_imports = shadows or any(map(sets_variables, code))
+    # A notebook may read itself, or run another.
+    files |= {sheet.file: _visible(sheet, submission.notebooks[sheet.name]) for sheet in sheets}
+    origin = assignment.course.path("autograded", assignment.name, student).resolve()
+    return Job(notebooks, files, only, str(origin), frozenset(own), needs_own_imports)
 
 
 def own_files(assignment: Assignment, submission: Submission) -> Files:
     """The student's files that the course's do not replace."""
     editable, files = assignment.editable, submission.files
     if assignment.public:
-        files = {k: v for k, v in files.items() if k in editable or not k.startswith("lib/")}
+        files = {k: v for k, v in files.items() if k in editable or not is_public_copy(k)}
     fixed = {k: v for k, v in assignment.release_files.items() if k not in editable}
     return {k: v for k, v in overlay(files, fixed).items() if k not in fixed}
 
@@ -59,14 +70,19 @@ def _steps(sheet: Sheet, rebuilt: Rebuilt, experiments: bool, again: bool) -> It
     wanted = {name for cell in lasting for name in cell.needs}
     unwritten = {name.removesuffix(cells.ANSWER_SUFFIX) for name in rebuilt.blank}
 
+    # Where the course uses a blank answer's name twice, a cell further down may mean either.
+    blank = (k for k in sheet.shared if cells.grade_id(sheet.master["cells"][k]) in rebuilt.blank)
+    ambiguous = frozenset[str]().union(*(sheet.shared[k] for k in blank))
+
     for i, cell in code:
         source = cell["source"]
         if cells.is_test(cell):
             forbid = tuple(cells.extra(cell).get("forbid", ()))
-            reused = sheet.bound_later[rebuilt.places[i]]
+            place = rebuilt.places[i]
+            reused, passed_on = sheet.bound_later[place] | ambiguous, sheet.needed_later[place]
             name, points = cells.grade_id(cell), cells.points(cell)
             needed = bool(names(source).binds & wanted)
-            yield Step(i, "test", source, name, points, forbid, reused, needed)
+            yield Step(i, "test", source, name, points, forbid, reused, passed_on, needed=needed)
         elif cells.is_answer(cell):
             yield Step(i, "answer", source, cells.label(cell))
         elif cells.is_students(cell):
@@ -85,5 +101,5 @@ def _visible(sheet: Sheet, rebuilt: Rebuilt) -> bytes:
         sheet.release["cells"][rebuilt.places[i]] if cells.is_locked(cell) else cell
         for i, cell in enumerate(rebuilt.notebook["cells"])
     ]
-    plain = [cells.new_cell(cell["cell_type"], cell["source"]) for cell in shown]
-    return json.dumps({"cells": plain, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}).encode()
+    plain = [cell | {"outputs": []} if cells.is_code(cell) else cell for cell in shown]
+    return msgspec.json.encode(rebuilt.notebook | {"cells": plain})

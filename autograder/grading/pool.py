@@ -14,8 +14,9 @@ from autograder.grading.plan import make_job
 from autograder.grading.station import Kit, Station
 from autograder.intake.submission import Submission
 from autograder.sandbox.forkserver import MachineError
-from autograder.sandbox.launch import Policy
+from autograder.sandbox.kernel import ForeignKernel, Python, find
 from autograder.sandbox.limits import Limits
+from autograder.sandbox.policy import Policy
 from autograder.sandbox.session import NoSandbox
 
 NO_TIME_LIMIT = 1e6  # seconds
@@ -30,15 +31,31 @@ def make_kit(assignment: Assignment, tests: bool = True) -> Kit:
         Limits(
             seconds, settings.memory_mb, settings.processes, settings.disk_mb, settings.output_mb
         ),
+        kernel=_kernels(assignment)[0],
         hidden=tuple(course.private_folders()),
         readable=tuple(str(course.root / path) for path in settings.readable),
         environment=dict(settings.environment),
         user=settings.sandbox_user,
         optional=settings.allow_unsandboxed,
     )
-    files, public, modules = assignment.files, assignment.public, tuple(assignment.modules)
+    files, public, modules = assignment.files, assignment.public, tuple(assignment.preloaded)
     folder = f"tests/hidden/{assignment.name}" if tests else ""
-    return Kit(course.root, folder, files, public, modules, policy)
+    executables, unchanged = tuple(assignment.executables), settings.inputs_unchanged
+    return Kit(course.root, folder, files, public, modules, policy, executables, unchanged)
+
+
+def _kernels(assignment: Assignment) -> list[str]:
+    return [assignment.course.execute.kernel_name or sheet.kernel for sheet in assignment.sheets]
+
+
+def kernel_python(assignment: Assignment) -> Python:
+    """Returns the Python of its notebooks. Raises ``ForeignKernel`` if none will do."""
+    if foreign := [sheet.file for sheet in assignment.sheets if not sheet.is_python]:
+        raise ForeignKernel(f"{foreign[0]} is not a Python notebook")
+    first, *others = map(find, _kernels(assignment))
+    if any(other.path != first.path for other in others):
+        raise ForeignKernel("its notebooks name kernels in different environments")
+    return first
 
 
 class Pool:
@@ -47,7 +64,11 @@ class Pool:
     def __init__(self, assignment: Assignment, tests: bool = True) -> None:
         self.assignment, course = assignment, assignment.course
         self._station: Station | Cluster | None = None
-        foreign = [sheet.name for sheet in assignment.sheets if not sheet.is_python]
+        foreign = ""
+        try:
+            kernel_python(assignment)
+        except ForeignKernel as error:
+            foreign = str(error)
         if course.execute.enabled and not foreign:
             kit = make_kit(assignment, tests)
             if tests and course.settings.cluster:
@@ -56,11 +77,12 @@ class Pool:
             else:
                 self._station = Station(kit)
         elif any(course.hidden_tests(assignment.name).glob("**/test_*.py")):
-            raise CourseError("Hidden pytest tests need a Python notebook, and need it executed.")
+            reason = foreign or "it is not executed"
+            raise CourseError(f"{assignment.name} cannot have hidden pytest tests: {reason}.")
         elif course.execute.enabled and not course.settings.allow_unsandboxed:
             raise CourseError(
-                f"{foreign[0]}.ipynb is not a Python notebook, so it cannot be sandboxed. To run "
-                "students' code with your own rights, set c.Grader.allow_unsandboxed = True."
+                f"{assignment.name} cannot be sandboxed: {foreign}. To run students' code with "
+                "your own rights, set c.Grader.allow_unsandboxed = True."
             )
         remote = isinstance(self._station, Cluster)
         self._threads = ThreadPoolExecutor(MAX_REMOTE if remote else course.settings.jobs)
@@ -103,9 +125,13 @@ class Pool:
         return contents
 
     def submit(
-        self, submission: Submission, experiments: bool = True, only: frozenset[str] | None = None
+        self,
+        submission: Submission,
+        experiments: bool = True,
+        only: frozenset[str] | None = None,
+        student: str = "solutions",
     ) -> Future[Outcome]:
-        job = make_job(self.assignment, submission, experiments, only)
+        job = make_job(self.assignment, submission, student, experiments, only)
         if self._station:
             return self._threads.submit(self._station.grade, job)
         return self._threads.submit(unsandboxed.grade, self.assignment, submission, job)

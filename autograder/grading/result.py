@@ -3,9 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from autograder.causes import Cause, Failure
+
 Kind = Literal[
     "passed",
     "failed",  # an assertion did not hold
+    "reported",  # a test cell wrote to stderr
     "blank",  # the answer is a stub, or is not defined
     "raised",  # the answer raised an exception
     "stopped",  # it crashed or passed a limit
@@ -26,6 +29,7 @@ class Check:
     where: str = ""
     error: str = ""  # the exception's name
     line: int = 0  # in the test's file, where a hidden test went wrong
+    failure: Failure | None = None  # how the student's code ended, if it did not return
 
     @property
     def place(self) -> str:
@@ -35,7 +39,10 @@ class Check:
 
 @dataclass(frozen=True)
 class Mark:
-    """One cell's points. ``score`` is None if it awaits a marker, or has a ``fault``."""
+    """One cell's points. ``score`` is None if it awaits a marker, or has a ``fault``.
+
+    ``cause`` says whose that fault is.
+    """
 
     points: float
     score: float | None
@@ -46,6 +53,11 @@ class Mark:
     hidden: bool = False  # judged by pytest
     at_end: bool = False  # earned at the notebook's end, not where the test stands
     answer: str = ""  # a digest of what the marker is to read
+    cause: Cause | None = None
+
+    @property
+    def lost(self) -> list[Check]:
+        return [check for check in self.checks if check.kind != "passed"]
 
 
 @dataclass(frozen=True)
@@ -57,6 +69,7 @@ class Result:
     problem: str = ""
     blank: tuple[str, ...] = ()
     timed_out: bool = False
+    cause: Cause | None = None  # whose the problem is
 
     @property
     def remarks(self) -> list[str]:

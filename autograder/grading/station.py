@@ -2,20 +2,25 @@
 
 import contextlib
 import dataclasses
+import json
 import os
 import pickle
 import socket
 import subprocess
+import sys
 import tempfile
 import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from autograder.causes import Failure
 from autograder.course.files import Files, write_tree
 from autograder.grading.job import Contents, Job, Outcome
+from autograder.sandbox.folders import remove_tree
 from autograder.sandbox.forkserver import Child, MachineError
-from autograder.sandbox.launch import Policy, remove_tree, start_server, start_warm_parent
+from autograder.sandbox.launch import start_server, start_warm_parent
+from autograder.sandbox.policy import Policy
 
 # Seconds before each new attempt. A killed server stops answering before it is seen to have ended.
 PAUSES = (0.25, 2.0)
@@ -31,6 +36,8 @@ class Kit:
     public: Files
     modules: tuple[str, ...]
     policy: Policy
+    executables: tuple[str, ...] = ()
+    inputs_unchanged: bool = False
 
 
 class _Servers:
@@ -39,23 +46,29 @@ class _Servers:
         try:
             write_tree(self.home / "files", kit.files)
             write_tree(self.home / "public", kit.public)
-        except OSError:
+            for name in kit.executables:
+                (self.home / "files" / name).chmod(0o755)
+            warm, their_control, data = start_warm_parent(self.home, kit.policy, kit.modules)
+        except BaseException:
             remove_tree(self.home)
             raise
-        warm, their_control = start_warm_parent(self.home, kit.policy, kit.modules)
         setup = {
             "warm": their_control.fileno(),
             "home": str(self.home),
             "root": str(kit.root),
             "tests": str(kit.root / kit.tests if kit.tests else self.home / "no-tests"),
             "limits": dataclasses.asdict(kit.policy.limits),
+            "data": data,
+            "inputs_unchanged": kit.inputs_unchanged,
         }
+        (self.home / "judge.json").write_text(json.dumps(setup))
+        command = [sys.executable, "-P", "-m", "autograder.grading.judge"]
         environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
         environment |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONDONTWRITEBYTECODE": "1"}
         environment |= {"MPLBACKEND": "agg", "PYTHONOPTIMIZE": ""}  # -O would drop every assert
         with their_control:
             judge, self.control = start_server(
-                "autograder.grading.judge", setup, environment, kit.root, their_control.fileno()
+                command, str(self.home), environment, kit.root, their_control.fileno()
             )
         self.processes = [judge, warm]
 
@@ -76,16 +89,19 @@ class _Servers:
 
 
 class Station:
+    """A second pair of servers, which imports nothing beforehand, starts only if a job needs it."""
+
     def __init__(self, kit: Kit) -> None:
         self.kit = kit
-        self._servers = _Servers(kit)
+        self._servers = {kit.modules: _Servers(kit)}
         self._lock = threading.Lock()
         self._closed = threading.Event()
 
     def close(self) -> None:
         with self._lock:
             self._closed.set()
-            self._servers.stop()
+            for servers in self._servers.values():
+                servers.stop()
 
     def contents(self) -> Contents:
         return self._ask(None)
@@ -94,7 +110,7 @@ class Station:
         try:
             outcome: Outcome = self._ask(job)
             # SIGKILL may have come from outside. It is the student's only if it comes again.
-            killed = any(run.met("Killed") for run in outcome.runs.values())
+            killed = any(run.met(Failure.KILLED) for run in outcome.runs.values())
             return self._ask(job) if killed else outcome
         except MachineError as error:
             return Outcome.of_fault(error)
@@ -106,15 +122,18 @@ class Station:
             self._closed.wait(pause)
         return self._ask_once(job)
 
-    def _ask_once(self, job: Job | None) -> Any:
+    def _control(self, modules: tuple[str, ...]) -> socket.socket:
         with self._lock:
             if self._closed.is_set():
                 raise MachineError("grading was stopped")
-            if not self._servers.are_running():
-                self._servers.stop()
-                self._servers = _Servers(self.kit)
-            control = self._servers.control
-        child = Child(control)
+            if modules in self._servers and not self._servers[modules].are_running():
+                self._servers.pop(modules).stop()
+            if modules not in self._servers:
+                self._servers[modules] = _Servers(dataclasses.replace(self.kit, modules=modules))
+            return self._servers[modules].control
+
+    def _ask_once(self, job: Job | None) -> Any:
+        child = Child(self._control(() if job and job.needs_own_imports else self.kit.modules))
         try:
             with child.connection.makefile("rwb") as stream:
                 pickle.dump(job, stream)

@@ -4,13 +4,14 @@ import signal
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pytest
 from _pytest.runner import runtestprotocol
 
+from autograder.causes import Failure
 from autograder.course import places
 from autograder.grading import keys, plugin, verdict
 from autograder.grading.examiner import Examiner
@@ -21,6 +22,16 @@ from autograder.sandbox.limits import WALL_FACTOR, WALL_SECONDS
 from autograder.sandbox.repeatable import seed_everything
 
 AFTER_TIME_OUT = 0.1  # the share of the limit left to an exercise's tests once one has used it up
+
+
+@dataclass(frozen=True)
+class Tested:
+    """One hidden test, with the ways in which the wire differed from a call in one process."""
+
+    check: Check
+    changed: frozenset[str]  # the arguments that the function changed, and the test's kept
+    converted: str  # a type that arrived as a plainer one
+    is_unfit: bool  # the test wanted of the result something that its type lacks
 
 
 class Suite:
@@ -75,25 +86,41 @@ class Suite:
 
     def run(
         self, examiner: Examiner, seconds: float, slow: bool, locate: verdict.Locate
-    ) -> list[Check]:
+    ) -> list[Tested]:
         """``slow`` says that this exercise has already run out of time once."""
         self.config.stash[plugin.LOOKUP] = examiner.lookup
         seed_everything()
-        items, checks, changed = self.items[examiner.exercise], [], {}
+        items, done, hurried = self.items[examiner.exercise], [], []
         for i, item in enumerate(items):
-            examiner.begin(seconds * AFTER_TIME_OUT if slow else seconds)
-            self._raised.clear()
-            with _deadline(seconds):
-                runtestprotocol(item, log=False, nextitem=next(iter(items[i + 1 :]), None))
-            checks.append(verdict.of_test(item, self._raised, examiner.trouble, locate))
-            slow |= checks[-1].error == "TimeLimit"
-            if examiner.changed and checks[-1].kind == "passed":
-                changed[i] = ", ".join(f"`{name}`" for name in sorted(examiner.changed))
-        if changed:  # one slip costs one test, however many show it
-            i = min(changed, key=lambda i: checks[i].weight)
-            message = f"The result is right, but the call changed its input {changed[i]}."
-            checks[i] = replace(checks[i], kind="failed", message=message + " Work on a copy.")
-        return checks
+            limit = seconds * AFTER_TIME_OUT if slow else seconds
+            done.append(self._test(item, items[i + 1 : i + 2], examiner, limit, seconds, locate))
+            if done[-1].check.failure is Failure.TIME_LIMIT:
+                hurried += [i] if slow else []
+                slow = True
+        if any(tested.check.kind == "passed" for tested in done):  # it can end, given the time
+            for i in hurried:
+                done[i] = self._test(items[i], [], examiner, seconds, seconds, locate)
+        return done
+
+    def _test(
+        self,
+        item: pytest.Function,
+        following: list[pytest.Function],
+        examiner: Examiner,
+        limit: float,
+        seconds: float,
+        locate: verdict.Locate,
+    ) -> Tested:
+        examiner.begin(limit)
+        self._raised.clear()
+        with _deadline(seconds):
+            runtestprotocol(item, log=False, nextitem=next(iter(following), None))
+        check = verdict.of_test(item, self._raised, examiner.trouble, locate)
+        if examiner.is_undefined:
+            check = replace(check, kind="blank")
+        unfit = any(isinstance(e, AttributeError | LookupError | TypeError) for e in self._raised)
+        is_unfit = unfit and check.kind == "error"
+        return Tested(check, frozenset(examiner.changed), examiner.converted, is_unfit)
 
 
 class _TestHung(BaseException):

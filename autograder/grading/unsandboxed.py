@@ -6,6 +6,7 @@ from pathlib import Path
 import nbformat
 from nbgrader.preprocessors import Execute
 
+from autograder.causes import Cause, Doubt
 from autograder.course import cells
 from autograder.course.assignment import Assignment
 from autograder.course.cells import Notebook
@@ -29,7 +30,8 @@ def grade(assignment: Assignment, submission: Submission, job: Job) -> Outcome:
             try:
                 ran, _ = execute(nbformat.from_dict(notebook), {"metadata": {"path": folder}})
             except Exception as error:
-                return Outcome(problem=f"The kernel failed: {type(error).__name__}: {error}")
+                reason = f"The kernel failed: {type(error).__name__}: {error}"
+                return Outcome(problem=Doubt(Cause.MACHINE, reason))
             runs[name] = _score(ran, saved=False)
     return Outcome(runs)
 
@@ -41,12 +43,13 @@ def _score(notebook: Notebook, saved: bool) -> Run:
     for i, cell in code.items():
         if cells.is_test(cell):
             name, points = cells.grade_id(cell), cells.points(cell)
-            error = classic.saved_error(shown[i])
-            failure = error and {"kind": "failed", "message": str(error), "error": error.name}
+            error = next((o for o in shown[i] if o["output_type"] == "error"), None)
+            failure = error and {"kind": "failed", "message": error["traceback"][0]}
             # Some kernels report a failure on stderr and nowhere else.
             if not failure and any(output.get("name") == "stderr" for output in shown[i]):
                 failure = {"kind": "failed", "message": "The test wrote to stderr."}
             marks[name] = classic.mark(name, points, shown[i], failure)
             if saved and not cells.extra(cell).get("saved"):
-                marks[name] = Mark(points, None, fault="the student never ran this test cell.")
+                fault = "the student never ran this test cell."
+                marks[name] = Mark(points, None, fault=fault, cause=Cause.INTAKE)
     return Run(shown, {}, marks)

@@ -8,6 +8,7 @@ from typing import Any
 
 import pytest
 
+from autograder.causes import Failure
 from autograder.grading.plugin import marked
 from autograder.grading.result import Check, Kind
 from autograder.sandbox.errors import MAX_MESSAGE, Error, RemoteError
@@ -16,7 +17,15 @@ from autograder.sandbox.link import Stopped
 from autograder.sandbox.session import Unsteady
 
 Locate = Callable[[Error], str]
-_LIMITS = ("TimeLimit", "MemoryLimit", "ProcessLimit", "DiskLimit", "Crash", "Killed")
+_KINDS: dict[Failure, Kind] = {
+    Failure.UNANSWERED: "blank",
+    Failure.ASSERTION: "failed",
+    Failure.TIME_LIMIT: "stopped",
+    Failure.MEMORY_LIMIT: "stopped",
+    Failure.SPACE_LIMIT: "stopped",
+    Failure.CRASHED: "stopped",
+    Failure.KILLED: "stopped",
+}
 
 
 def of_test(
@@ -50,17 +59,12 @@ def of_test(
 
 def explain(error: Error) -> dict[str, Any]:
     """The fields of a ``Check`` that ended with an error in the notebook."""
-    kind: Kind = "raised"
-    message = str(error)
-    if error.name == "NotImplementedError":
-        kind, message = "blank", "Not answered: the code raises NotImplementedError."
-    elif "Undefined" in error.bases and error.name == "NameError":
-        kind = "blank"
-    elif error.name == "AssertionError":
-        kind = "failed"
-    elif error.name in _LIMITS:
-        kind, message = "stopped", f"{error.message[:1].upper()}{error.message[1:]}."
-    return {"kind": kind, "message": message, "error": error.name}
+    kind, message = _KINDS.get(error.failure, "raised"), str(error)
+    if kind == "blank":
+        message = "Not answered: the code raises NotImplementedError."
+    elif kind == "stopped":
+        message = f"{error.message[:1].upper()}{error.message[1:]}."
+    return {"kind": kind, "message": message, "error": error.name, "failure": error.failure}
 
 
 def line_of(item: pytest.Item, exception: BaseException | None) -> int:

@@ -31,6 +31,7 @@ class Match:
         self._by_identity("grade id", [cells.grade_id(cell) for cell in self.course], "grade_id")
         self._by_identity("cell id", self._trusted_ids(), "id")
         self._by_text()
+        self._free_stray_copies()
         self._by_definition()
         self._by_likeness()
         self._by_position()
@@ -63,6 +64,38 @@ class Match:
             and wanted & (names(cell.source).binds | names(cell.source).defines)
         ]
 
+    def written_elsewhere(self, i: int) -> list[int]:
+        """Returns the student's own cells that define what answer ``i`` should.
+
+        Where the course has two uses for the name, only a cell between the other uses counts.
+        """
+        if not self.defining(i):
+            return []
+        shared, course_of = (
+            self.sheet.shared[i],
+            self.copies | {j: k for k, j in self.found.items()},
+        )
+        binders = {
+            k
+            for k, cell in enumerate(self.sheet.solution["cells"])
+            if k != i and cells.is_code(cell) and shared & names(cell["source"]).binds
+        }
+        tests = [k for k, cell in enumerate(self.course) if cells.is_test(cell)]
+        start = max((k for k in binders if k < i), default=-1)
+        if start >= 0 and cells.is_answer(self.course[start]):  # its own tests belong to it
+            start = next((k for k in tests if start < k < i), start)
+        low, high = self._between(
+            start + 1, min((k for k in binders if k > i), default=len(self.course)) - 1
+        )
+        texts = {self.written[j].text for j, k in course_of.items() if k in binders}
+        return [
+            j
+            for j in self.defining(i)
+            if low < j < high
+            and course_of.get(j) not in binders
+            and self.written[j].text not in texts
+        ]
+
     def likeness(self) -> float:
         """From 0 to 1: how much of the notebook shows that it is this sheet and no other."""
         ours = {cells.grade_id(cell) for cell in self.course}
@@ -92,10 +125,32 @@ class Match:
         """The unclaimed cells between the neighbours of course cell ``i``."""
         if not self._free:
             return []
-        run = self.in_order()
-        low = max((j for k, j in run if k < i), default=-1)
-        high = min((j for k, j in run if k > i), default=len(self.written))
+        low, high = self._between(i, i)
         return [j for j in self._free if low < j < high]
+
+    def _between(self, first: int, last: int) -> tuple[int, int]:
+        """Returns where the student has the neighbours of that stretch of the course's cells."""
+        run = self.in_order()
+        low = max((j for k, j in run if k < first), default=-1)
+        return low, min((j for k, j in run if k > last), default=len(self.written))
+
+    def _free_stray_copies(self) -> None:
+        """A copied answer cell that stands where another answer is lacking is no second try."""
+        for i in {k for k in self.copies.values() if cells.is_answer(self.course[k])}:
+            holders = sorted([self.found.pop(i), *(j for j, k in self.copies.items() if k == i)])
+            answers = (k for k, cell in enumerate(self.course) if cells.is_answer(cell) and k != i)
+            places = [self._between(k, k) for k in answers if self.is_blank(k, self.found.get(k))]
+            own = [
+                j for j in holders if not any(low < j < high for low, high in places)
+            ] or holders[:1]
+            self.found[i] = max(own, key=lambda j: (not self.is_blank(i, j), j))
+            for j in holders:
+                self.copies.pop(j, None)
+                if j not in own:
+                    self._free[j] = None
+                elif j != self.found[i]:
+                    self.copies[j] = i
+        self._free = dict.fromkeys(sorted(self._free))
 
     def _trusted_ids(self) -> list[str]:
         """None if one sits on an unlike cell: tools that number cells afresh make ids lie."""
@@ -137,11 +192,13 @@ class Match:
     def _by_definition(self) -> None:
         for i in self.sheet.expected:
             if self._free and self.is_blank(i, self.found.get(i)):
-                defining = [j for j in self.defining(i) if j in self._free]
+                defining = [j for j in self.written_elsewhere(i) if j in self._free]
                 near = [j for j in self._gap(i) if j in defining]
+                if self.sheet.shared[i] and i in self.found:  # above the stub, it may be the other
+                    near = [j for j in near if j > self.found[i]]
                 # A variable's name may be used again for another question; a function's is its own.
                 unique = self.sheet.expected[i] & names(self.course[i]["source"]).defines
-                if choices := near[::-1] or (defining if unique else []):
+                if choices := near[::-1] or (defining if unique - self.sheet.shared[i] else []):
                     self._take(i, choices[0], "what it defines")
 
     def _by_likeness(self) -> None:

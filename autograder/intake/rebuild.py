@@ -1,17 +1,17 @@
 """The instructor's notebook, with the student's answers, added cells and saved figures in it."""
 
-import ast
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from nbgrader.nbgraderformat import SCHEMA_VERSION
 
 from autograder.course import cells
 from autograder.course.cells import Cell, Notebook
-from autograder.course.names import names, statements
+from autograder.course.names import names
 from autograder.course.questions import surroundings
-from autograder.intake import outputs
+from autograder.intake import additions, outputs
 from autograder.intake.match import Match
 from autograder.intake.parse import Written
 
@@ -21,12 +21,14 @@ ELSEWHERE = "# Defined in another cell."
 @dataclass(frozen=True)
 class Rebuilt:
     """``blank`` holds the grade ids of answers left as released; ``places`` maps the position of
-    each course cell here to its position in the sheet."""
+    each course cell here to its position in the sheet. ``doubts`` has, by test, why intake may have
+    missed the answer to it."""
 
     notebook: Notebook
     notes: tuple[str, ...]
     blank: frozenset[str]
     places: dict[int, int]
+    doubts: dict[str, str] = field(default_factory=dict)
 
 
 def rebuild(match: Match, keep_outputs: bool = False) -> Rebuilt:
@@ -50,7 +52,25 @@ def rebuild(match: Match, keep_outputs: bool = False) -> Rebuilt:
         cell["id"] = f"cell-{position}"
     notebook = {"cells": result, "metadata": master["metadata"], "nbformat": 4, "nbformat_minor": 5}
     ids = frozenset(cells.grade_id(own[i]) for i in blank)
-    return Rebuilt(notebook, (*_on_metadata(match), *repairs.notes()), ids, places)
+    return Rebuilt(
+        notebook, (*_on_metadata(match), *repairs.notes()), ids, places, dict(_doubts(match, blank))
+    )
+
+
+def _doubts(match: Match, blank: set[int]) -> Iterator[tuple[str, str]]:
+    """Yields the tests of each blank answer for which the student may have written something."""
+    for i in sorted(blank & match.sheet.expected.keys()):
+        functions = match.sheet.shared[i] & names(match.course[i]["source"]).defines
+        if functions and match.written_elsewhere(i):
+            name, label = min(functions), cells.label(match.course[i])
+            reason = (
+                f"`{label}` is blank, but an added cell defines `{name}`, and may be meant for it."
+            )
+            later = itertools.dropwhile(lambda c: not cells.is_test(c), match.course[i:])
+            tests = filter(
+                cells.is_test, itertools.takewhile(lambda c: not cells.is_answer(c), later)
+            )
+            yield from ((cells.grade_id(test), reason) for test in tests)
 
 
 def _on_metadata(match: Match) -> Iterator[str]:
@@ -110,7 +130,8 @@ def _restored(match: Match, i: int, added: dict[int, list[Written]], repairs: _R
     j = match.found.get(i)
     if cells.is_answer(cell) and match.is_blank(i, j):
         functions = names(cell["source"]).defines & match.sheet.expected.get(i, frozenset())
-        if functions and match.defining(i):  # the stub would replace the student's function
+        # The stub would replace the student's function.
+        if functions - match.sheet.shared.get(i, frozenset()) and match.written_elsewhere(i):
             repairs.add("Answer found in another cell", cell)
             return cell | {"source": ELSEWHERE}
     if j is None:
@@ -134,28 +155,16 @@ def _restored(match: Match, i: int, added: dict[int, list[Written]], repairs: _R
         cell["metadata"]["numgrade"] = {"origin": "edited"}
         return cell | _content(written, cell["cell_type"])
     repairs.add("Differs from the instructor's cell, which was used", cell)
+    if written.as_released:
+        return cell
     unanswered = (k for k in match.sheet.expected if match.is_blank(k, match.found.get(k)))
     owed = frozenset[str]().union(*(match.sheet.expected[k] for k in unanswered))
-    if additions := _additions(written, cell, owed):
-        added[i - cells.is_test(cell)].append(Written(cell["cell_type"], additions))
+    above, below = "", additions.of_text(written.source, cell)
+    if cells.is_code(cell):
+        above, below = additions.of_code(written.source, cell, owed)
+    added[i - 1] += [Written(cell["cell_type"], above)] if above else []
+    added[i][:0] = [Written(cell["cell_type"], below)] if below else []
     return cell
-
-
-def _additions(written: Written, cell: Cell, owed: frozenset[str]) -> str:
-    """What is worth keeping of an edit to a locked cell: new text, imports and definitions.
-
-    ``owed`` are the names that blank answers were to define.
-    """
-    if not cells.is_code(cell):
-        known = set(map(str.strip, cell["source"].splitlines()))
-        return "\n".join(x for x in written.source.splitlines() if x.strip() not in known).strip()
-    taken = names(cell["source"]).binds
-    # In a test, a new name could be one that the test reads, such as the expected value.
-    reserved = names(cell["source"]).needs - owed if cells.is_test(cell) else frozenset()
-    kinds = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef, ast.Assign)
-    parts = [ast.unparse(node) for node in statements(written.source) if isinstance(node, kinds)]
-    new = (p for p in parts if names(p).binds - taken and not names(p).binds & reserved)
-    return "\n".join(new)
 
 
 def _is_unanswered(
@@ -175,7 +184,8 @@ def _is_unanswered(
     if section.start and not cells.is_manual(match.course[section.start - 1]):
         section = range(section.start - 1, section.stop)  # what was added just below that cell
     around = (written for k in section for written in added[k])
-    if not beside and not in_prompt and all(written.kind == "code" for written in around):
+    fits = any(written.kind != "code" or cells.is_code(cell) for written in around)
+    if not beside and not in_prompt and not fits and not _has_stray_answers(match, cell):
         return cell["source"] != ELSEWHERE
     repairs.add("Left blank, but there is writing beside it for the marker to read", cell)
     moved = [w for w in beside if w.kind != "code" and not w.attachments]
@@ -184,6 +194,17 @@ def _is_unanswered(
         for k in near:
             added[k] = [written for written in added[k] if written not in moved]
     return False
+
+
+def _has_stray_answers(match: Match, blank: Cell) -> bool:
+    """Returns whether a cell that could answer ``blank`` was copied or moved, and so may do so."""
+    strays = {*match.copies.items(), *((j, i) for i, j in match.found.items() - match.in_order())}
+    return any(
+        cells.is_answer(match.course[i])
+        and not match.is_blank(i, j)
+        and match.written[j].kind == blank["cell_type"]
+        for j, i in strays
+    )
 
 
 def _content(written: Written, kind: str) -> Cell:

@@ -3,6 +3,7 @@
 import posixpath
 from dataclasses import dataclass, replace
 
+from autograder.course import cells
 from autograder.course.assignment import Assignment, Sheet
 from autograder.course.files import Files, overlay
 from autograder.intake import Unreadable
@@ -50,6 +51,9 @@ def read(assignment: Assignment, folder: Folder) -> Submission:
     chosen = {sheet: _choose(matches) for sheet, matches in fitting.items() if matches}
     if doubt := _doubt(assignment, chosen, damaged, foreign, everything):
         raise Unreadable(" ".join([doubt, *folder.notes]))
+    for sheet, name in chosen.items():
+        if doubt := _rival(assignment, fitting[sheet][name], damaged, foreign, everything):
+            raise Unreadable(f"{doubt} It may hold newer work than `{name}`.")
     left_out = [f"{cause} It was left out." for cause in (damaged | foreign).values()]
     notebooks = {}
     for sheet, name in chosen.items():
@@ -124,3 +128,27 @@ def _doubt(
     others = [f"`{name}`" for name in files if name != "timestamp.txt"]
     held = f"holds only {', '.join(others[:8])}" if others else "holds nothing else"
     return f"There is no `{expected[missing[0]]}`, and the submission {held}."
+
+
+def _rival(
+    assignment: Assignment,
+    match: Match,
+    damaged: dict[str, str],
+    foreign: dict[str, str],
+    files: Files,
+) -> str:
+    """Returns why an unusable file may hold the work that ``match`` lacks, if one may."""
+    answers = [i for i, cell in enumerate(match.course) if cells.is_answer(cell)]
+    ids = [f'"{cells.grade_id(match.course[i])}"'.encode() for i in answers]
+    for name, cause in damaged.items():
+        if any(grade_id in files[name] for grade_id in ids):
+            return cause
+    blank = (
+        match.is_blank(i, match.found.get(i)) and not match.written_elsewhere(i) for i in answers
+    )
+    if not (answers and all(blank)):
+        return ""
+    given = set(map(posixpath.basename, (*assignment.release_files, *assignment.editable)))
+    exports = (name for name in files if name.lower().endswith(_EXPORTS))
+    others = (f"`{n}` is not a notebook." for n in exports if posixpath.basename(n) not in given)
+    return next(iter((*damaged.values(), *foreign.values(), *others)), "")

@@ -1,6 +1,8 @@
 """Unpacks a hostile zip into memory, within a submission's limits."""
 
+import contextlib
 import io
+import unicodedata
 import zipfile
 import zlib
 from pathlib import PurePosixPath
@@ -10,6 +12,7 @@ from autograder.intake import Unreadable
 from autograder.intake.folder import MAX_FILES, Budget, is_litter
 
 MAX_ZIP_DEPTH = 2
+_UTF_8 = 0x800
 DAMAGE = (zipfile.BadZipFile, zlib.error, RuntimeError, ValueError, EOFError, OSError)
 
 
@@ -25,6 +28,14 @@ def unpack(files: Files, budget: Budget, depth: int = 0) -> Files:
             inside = _members(name, data, budget)
             members |= overlay(inside, unpack(inside, budget, depth + 1))
     return members
+
+
+def member_name(member: zipfile.ZipInfo) -> str:
+    """macOS writes UTF-8 without the format's flag for it, and a letter apart from its accent."""
+    name = member.filename
+    with contextlib.suppress(UnicodeError):
+        name = name if member.flag_bits & _UTF_8 else name.encode("cp437").decode()
+    return unicodedata.normalize("NFC", name.replace("\\", "/"))
 
 
 def read_member(
@@ -51,7 +62,7 @@ def _members(name: str, data: bytes, budget: Budget) -> Files:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             for member in archive.infolist():
-                path = PurePosixPath(member.filename.replace("\\", "/"))
+                path = PurePosixPath(member_name(member))
                 folder = member.filename.endswith(("/", "\\")) or not path.parts
                 if not folder and not any(map(is_litter, path.parts)):
                     members[f"{name}/{path}"] = read_member(archive, member, str(path), budget)

@@ -1,7 +1,6 @@
 """One student's way through a run: from the submitted folder to results and graded files."""
 
 import re
-import traceback
 from collections.abc import Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from datetime import datetime
 
 from nbgrader.utils import parse_utc
 
+from autograder.causes import Cause, Doubt
 from autograder.course.assignment import Assignment, Sheet
 from autograder.course.cells import Notebook
 from autograder.course.files import Files, overlay, read_tree
@@ -23,6 +23,7 @@ from autograder.intake.folder import read_folder
 from autograder.records import basis as bases
 from autograder.records import graded
 from autograder.records.custom import Custom
+from autograder.records.inputs import Inputs
 from autograder.records.ledger import Basis, Entry
 
 _OFFSET = re.compile(r" ([+-]\d\d:?\d\d)$")  # after a space, nbgrader reads +0100 as 100 seconds
@@ -38,6 +39,7 @@ class Candidate:
     basis: Basis
     earlier: Mapping[str, Entry]
     custom: Custom
+    inputs: Inputs
 
     def __post_init__(self) -> None:
         self.path = self.assignment.course.path("autograded", self.assignment.name, self.student)
@@ -51,14 +53,14 @@ class Candidate:
         try:
             self._read()
         except Unreadable as cause:
-            return settled(Outcome(problem=str(cause)))
+            return settled(Outcome(problem=Doubt(Cause.INTAKE, str(cause))))
         except Exception:
-            return settled(Outcome(problem=f"A fault in numgrade: {traceback.format_exc(-3)}"))
+            return settled(Outcome.of_bug())
         changed = self._changed_exercises()
         self.as_before = changed == frozenset()
         if self.as_before:
             return settled(Outcome())
-        return pool.submit(self.work, experiments and changed is None, changed)
+        return pool.submit(self.work, experiments and changed is None, changed, self.student)
 
     def _read(self) -> None:
         folder = read_folder(self.assignment.course, self.assignment.name, self.student)
@@ -85,7 +87,7 @@ class Candidate:
         reused = {}
         for name in self.work.notebooks:
             entry = self.earlier.get(name)
-            if not (entry and entry.record and bases.is_reusable(entry, self.basis)):
+            if not (entry and entry.record and bases.is_reusable(entry, self.basis, self.inputs)):
                 return None
             old = entry.record.basis.tests
             if old.keys() != self.basis.tests.keys() or not (self.path / f"{name}.ipynb").exists():
@@ -97,13 +99,19 @@ class Candidate:
         self.reused = reused
         return frozenset(changed) if reused else None
 
+    def final_basis(self, outcome: Outcome) -> Basis:
+        """Returns what the results rest on, with the files read now or for a result that stays."""
+        kept = (entry.record for name, entry in self.earlier.items() if name in self.reused)
+        earlier = {path for record in kept if record for path in record.basis.read}
+        return replace(self.basis, read=self.inputs.digests({*earlier, *outcome.read}))
+
     def results(self, outcome: Outcome, control: Outcome) -> dict[str, Result]:
         results = {}
         files = {name: data for name, data in self.work.files.items() if name not in EXCHANGE_FILES}
         for sheet in self.sheets:
             name = sheet.name
             if outcome.problem:
-                results[name] = Result(problem=outcome.problem)
+                results[name] = Result(problem=outcome.problem.reason, cause=outcome.problem.cause)
             elif name not in self.work.notebooks:
                 results[name] = assemble.not_handed_in(sheet)
             elif self.as_before:

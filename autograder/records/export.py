@@ -9,6 +9,7 @@ from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.plugins import CsvExportPlugin
 
+from autograder import guard
 from autograder.course import CourseError
 from autograder.course.layout import Course
 from autograder.records import lateness
@@ -22,6 +23,7 @@ class CsvExport(CsvExportPlugin):
 
     def export(self, gradebook: Gradebook) -> None:
         try:
+            guard.require_settings(self.parent)
             self._export(Course(self.config, CourseDirectory(config=self.config)), gradebook)
         except CourseError as error:
             sys.exit(str(error))

@@ -38,6 +38,7 @@ class Basis:
     setup: str = ""  # the same less the test modules, with limits and package versions
     tests: dict[str, str] = field(default_factory=dict)  # each exercise's hidden tests
     deadline: str = ""
+    read: dict[str, str] = field(default_factory=dict)  # other files that the tests read, by path
 
 
 @dataclass(frozen=True)

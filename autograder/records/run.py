@@ -20,6 +20,7 @@ from autograder.records import basis as bases
 from autograder.records import database, lateness, ledger
 from autograder.records.candidate import Candidate, settled
 from autograder.records.custom import Custom
+from autograder.records.inputs import Inputs
 from autograder.records.structure import register
 from autograder.records.writer import Writer
 
@@ -69,6 +70,7 @@ class ClassRun:
         self.report = Report(self.course.students("submitted", assignment.name, options.students))
         self.basis = bases.of_assignment(assignment)
         self.custom = Custom(assignment)
+        self.inputs = Inputs(self.course, assignment.name)
 
     def run(self, progress: Callable[[int, int], None]) -> Report:
         """``progress`` is told how many are done, and of how many."""
@@ -103,7 +105,9 @@ class ClassRun:
         basis = replace(self.basis, handed_in=handed_in)
         folder = self.course.path("autograded", self.assignment.name, student)
         return all(
-            bases.is_current(entries.get(sheet.name), basis, self.options.retry_time_outs)
+            bases.is_current(
+                entries.get(sheet.name), basis, self.inputs, self.options.retry_time_outs
+            )
             and (folder / sheet.file).exists()
             for sheet in self.sheets
         )
@@ -143,7 +147,13 @@ class ClassRun:
                 self._hook("pre", student)
                 earlier = {} if self.options.force else self.entries.get(student, {})
                 candidate = Candidate(
-                    self.assignment, self.sheets, student, self.basis, earlier, self.custom
+                    self.assignment,
+                    self.sheets,
+                    student,
+                    self.basis,
+                    earlier,
+                    self.custom,
+                    self.inputs,
                 )
                 running[candidate.start(pool, experiments=not self.options.dry_run)] = candidate
             for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -157,7 +167,9 @@ class ClassRun:
         if not candidate.as_before:
             files = candidate.files(outcome, results)
             replace_folder(candidate.path, files, mode, self.course.folders.groupshared)
-        writer.write(candidate.student, candidate.timestamp, results, candidate.basis)
+        writer.write(
+            candidate.student, candidate.timestamp, results, candidate.final_basis(outcome)
+        )
         self._hook("post", candidate.student)
 
     def _hook(self, when: str, student: str) -> None:

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from autograder.causes import Cause
 from autograder.course import CourseError
 from autograder.course.assignment import load
 from autograder.course.layout import Course
@@ -28,7 +29,7 @@ def results(course: Course, name: str, visibility: str) -> dict[str, Any]:
     for notebook, entry in entries.items():
         assert entry.record
         result = entry.record.result
-        if result.problem.startswith("A fault") or (entry.faults and not result.problem):
+        if entry.faults and result.cause is not Cause.INTAKE:
             raise CourseError("\n".join(entry.faults))  # Gradescope then shows no score
         path = course.graded_notebook(name, STUDENT, notebook)
         redacted = censor.hide(graded.read(path)["cells"])

@@ -1,6 +1,7 @@
 """Where each student stands on an assignment."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -11,7 +12,8 @@ from autograder.grading.wording import amount
 from autograder.intake import Unreadable
 from autograder.intake.folder import read_folder
 from autograder.records import database, lateness, ledger
-from autograder.records.ledger import Entry
+from autograder.records.inputs import Inputs
+from autograder.records.ledger import Basis, Entry
 
 State = Literal["graded", "needs-marking", "needs-review", "missing"]
 
@@ -38,7 +40,11 @@ def of_class(course: Course, assignment: str, only: list[str] | None = None) -> 
     with database.connect(course, write=False) as engine:
         entries, roster = lateness.entries(course, engine, assignment), ledger.students(engine)
     handed_in = set(course.students("submitted", assignment))
-    fingerprint = course.fingerprint(assignment)
+    fingerprint, inputs = course.fingerprint(assignment), Inputs(course, assignment)
+
+    def is_current(basis: Basis) -> bool:
+        return basis.course == fingerprint and inputs.are_unchanged(basis)
+
     total = (
         _total(next(iter(entries.values()))) if entries else _total_in_source(course, assignment)
     )
@@ -48,7 +54,7 @@ def of_class(course: Course, assignment: str, only: list[str] | None = None) -> 
         if own:
             look = only is None and student in handed_in
             stale = _change(course, assignment, student, own) if look else ""
-            rows.append(_status(student, own, stale, fingerprint))
+            rows.append(_status(student, own, stale, is_current))
         elif student in handed_in:
             note = f"Handed in, and not graded yet. Run `nbgrader autograde {assignment}`."
             rows.append(Status(student, "needs-review", None, total, notes=[note]))
@@ -78,7 +84,9 @@ def _change(course: Course, assignment: str, student: str, entries: dict[str, En
     return ""
 
 
-def _status(student: str, entries: dict[str, Entry], stale: str, fingerprint: str) -> Status:
+def _status(
+    student: str, entries: dict[str, Entry], stale: str, is_current: Callable[[Basis], bool]
+) -> Status:
     faults = [stale] if stale else []
     notes: list[str] = []
     exercises, lost = {}, []
@@ -89,7 +97,7 @@ def _status(student: str, entries: dict[str, Entry], stale: str, fingerprint: st
         marks = entry.record.result.marks if entry.record else {}
         if entry.record:
             notes += entry.record.result.remarks
-            if entry.record.basis.course != fingerprint:
+            if not is_current(entry.record.basis):
                 notes.append("The assignment, its tests or lib changed after this was graded.")
         for name in entry.names:
             score, key = entry.scores[name], labels[notebook, name]

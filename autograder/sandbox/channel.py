@@ -3,7 +3,7 @@
 import socket
 from collections.abc import Callable
 
-from autograder.sandbox.wire import MAX_BYTES, WireError
+from autograder.sandbox.wire import MAX_BYTES, Malformed
 
 POLL_SECONDS = 0.05
 
@@ -20,12 +20,12 @@ class Channel:
         sock.settimeout(POLL_SECONDS if watch else None)
 
     def send(self, data: bytes) -> None:
-        self._transfer(self.sock.send, memoryview(len(data).to_bytes(4) + data))
+        self._transfer(self.sock.send, memoryview(len(data).to_bytes(4, "big") + data))
 
     def receive(self) -> bytearray:
-        size = int.from_bytes(self._read(4))
+        size = int.from_bytes(self._read(4), "big")
         if size > MAX_BYTES:
-            raise WireError(f"it is over the limit of {MAX_BYTES >> 20} MB for one value")
+            raise Malformed(f"it is over the limit of {MAX_BYTES >> 20} MB for one value")
         return self._read(size)
 
     def _read(self, size: int) -> bytearray:

@@ -1,130 +1,114 @@
-"""Locks the calling process in: Landlock for files and signals, seccomp for system calls."""
+"""Locks the calling process in: Landlock for files, seccomp for system calls.
 
+This runs in the kernel's own Python, so the trusted side works the rules out beforehand.
+"""
+
+import contextlib
 import ctypes
 import os
 import pwd
 import struct
-import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
-import landlock
-from landlock import FSAccess, plumbing
-
-from autograder.sandbox import syscalls
+from autograder.sandbox.folders import Folders
 from autograder.sandbox.forkserver import die_with_parent, libc
 
-SYSTEM = """
-    /usr /bin /lib /lib64 /etc/alternatives /etc/fonts /etc/ld.so.cache /etc/localtime
-    /etc/mime.types /etc/os-release /dev/zero /dev/random /dev/urandom /proc/cpuinfo /proc/meminfo
-    /sys/devices/system/cpu
-"""
-_SCOPES_ABI, _SCOPE_SOCKETS_AND_SIGNALS = 6, 3
-_PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS, _FILTER_MODE = 22, 38, 2
+SCOPES_ABI = 6
+MAKE_SOCKET = 1 << 9
+_EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR, _MAKE_DEVICES = 1, 2, 4, 8, 1 << 6 | 1 << 11
+_SCOPE_SOCKETS_AND_SIGNALS = 3
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
+_PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS, _FILTER_MODE = 4, 22, 38, 2
+_SET_FILTER, _NEW_LISTENER, _WAIT_KILLABLE = 1, 1 << 3, 1 << 5
 _CAPABILITY_VERSION_3 = 0x20080522
-_RUN = FSAccess.READ_FILE | FSAccess.EXECUTE
-_SPECIAL = FSAccess.MAKE_CHAR | FSAccess.MAKE_BLOCK | FSAccess.MAKE_SOCK | FSAccess.MAKE_FIFO
 
 
-def carve(path: Path, hidden: Iterable[Path]) -> Iterator[tuple[Path, FSAccess]]:
-    """Rules that open ``path`` for reading, less the ``hidden`` folders beneath it.
-
-    Landlock can only allow, so a folder that holds a hidden one is opened entry by entry.
-    """
-    if path in hidden or not path.exists():
-        return
-    if not any(folder.is_relative_to(path) for folder in hidden):
-        yield path, _RUN | FSAccess.READ_DIR if path.is_dir() else _RUN
-        return
-    if str(path) in sys.path:  # the import system lists it
-        yield path, FSAccess.READ_DIR
-    for entry in path.iterdir():
-        if not entry.is_symlink():
-            yield from carve(entry, hidden)
-
-
+@dataclass(frozen=True)
 class Confinement:
-    """Prepared once in the warm parent, and entered by each fork."""
+    """With an ``abi`` of 0 there is no Landlock, and the sandbox becomes ``user`` instead."""
 
-    def __init__(self, readable: Iterable[Path], hidden: Iterable[Path]) -> None:
-        ctypes.set_errno(0)  # the landlock package reads errno even after a success
-        self.scoped = landlock.landlock_abi_version() >= _SCOPES_ABI
-        self.program = syscalls.program(signals=self.scoped)
-        hidden = {path.resolve() for path in hidden}
-        roots = {path.resolve() for path in (*map(Path, SYSTEM.split()), *readable)}
-        self.rules = [rule for root in sorted(roots) for rule in carve(root, hidden)]
+    abi: int
+    rights: int  # all that this kernel's Landlock governs
+    user: str
+    readable: list[str]
+    listable: list[str]
+    hidden: list[str]
+    data: list[str]  # the part of ``readable`` that the course added
+    calls: dict[str, int]  # the numbers of the system calls
+    supervised: str  # seccomp programs, in hexadecimal
+    unsupervised: str
 
-    def enter(self, scratch: Path) -> None:
-        rules = [
-            *self.rules,
-            (Path(f"/proc/{os.getpid()}"), FSAccess.READ_FILE | FSAccess.READ_DIR),
-            (Path(os.devnull), FSAccess.READ_FILE | FSAccess.WRITE_FILE),
-            (scratch, FSAccess.all() & ~_SPECIAL),
-        ]
-        _check(libc.prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
-        # The package's Ruleset has no scopes, so the three calls are made here.
-        scopes = _SCOPE_SOCKETS_AND_SIGNALS if self.scoped else 0
-        handled = struct.pack("QQQ", FSAccess.all(), 0, scopes)
-        size = ctypes.c_size_t(len(handled))
-        ruleset = _check(libc.syscall(plumbing.SYSCALL_CREATE_RULESET, handled, size, 0))
-        for path, access in rules:
-            fd = os.open(path, os.O_PATH)
-            rule = struct.pack("=Qi", access, fd)
-            _check(libc.syscall(plumbing.SYSCALL_ADD_RULE, ruleset, 1, rule, 0))
-            os.close(fd)
-        _check(libc.syscall(plumbing.SYSCALL_RESTRICT_SELF, ruleset, 0))
-        os.close(ruleset)
+    def give_up_rights(self, folders: Folders) -> None:
+        """The supervisor does so too, and so can do no more than the sandbox's user."""
+        if not self.abi:
+            self._become_user(folders)
+        checked(libc.capset(struct.pack("Ii", _CAPABILITY_VERSION_3, 0), bytes(24)))
+        checked(libc.prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
 
-        _restrict_calls(self.program)
-
-
-class OwnershipConfinement:
-    """For root in a container with no Landlock: the fork becomes a user who owns nothing.
-
-    It can read whatever is open to everyone, so it makes sure that no hidden folder is.
-    """
-
-    def __init__(self, hidden: Iterable[Path], home: Path, user: str) -> None:
-        self.program = syscalls.program(signals=False)
-        self.hidden, self.user = [path for path in hidden if path != home], pwd.getpwnam(user)
-        home.chmod(0o711)
-
-    def enter(self, scratch: Path) -> None:
-        uid, gid = self.user.pw_uid, self.user.pw_gid
-        for path in (scratch, *scratch.rglob("*")):
-            os.chown(path, uid, gid, follow_symlinks=False)
+    def _become_user(self, folders: Folders) -> None:
+        """That user can read whatever is open to everyone, so no hidden folder may be."""
+        user = pwd.getpwnam(self.user)
+        folders.root.chmod(0o711)
+        for path in (path for top in folders.writable for path in (top, *top.rglob("*"))):
+            os.chown(path, user.pw_uid, user.pw_gid, follow_symlinks=False)
         os.setgroups([])
-        os.setresgid(gid, gid, gid)
-        os.setresuid(uid, uid, uid)
+        os.setresgid(*[user.pw_gid] * 3)
+        os.setresuid(*[user.pw_uid] * 3)
         die_with_parent()  # a change of user clears it
-        for path in self.hidden:
-            if os.access(path, os.X_OK):
-                raise OSError(f"{path} is open to the user {self.user.pw_name}")
+        for hidden in self.hidden:
+            if os.access(hidden, os.X_OK) and not folders.root.is_relative_to(hidden):
+                raise OSError(f"{hidden} is open to the user {self.user}")
         if not os.access(os.__file__, os.R_OK):
-            raise OSError(f"Python is closed to the user {self.user.pw_name}")
-        _check(libc.prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
-        _restrict_calls(self.program)
+            raise OSError(f"Python is closed to the user {self.user}")
+
+    def enter(self, folders: Folders) -> int | None:
+        """Returns the descriptor on which the supervisor listens, if this kernel gives one."""
+        libc.prctl(_PR_SET_DUMPABLE, 1, 0, 0, 0)  # the supervisor reads the paths in our memory
+        if self.abi:
+            rules: list[tuple[str | Path, int]] = [
+                *((path, _EXECUTE | _READ_FILE | _READ_DIR) for path in self.readable),
+                *((path, _READ_DIR) for path in self.listable),
+                (f"/proc/{os.getpid()}", _READ_FILE | _READ_DIR),
+                (os.devnull, _READ_FILE | _WRITE_FILE),
+                *((path, self.rights & ~_MAKE_DEVICES) for path in folders.writable),
+            ]
+            restrict(self.rights, rules, scoped=self.abi >= SCOPES_ABI)
+        # The second flag came with Linux 5.19. A process that has inherited a listener, as under
+        # WSL's mirrored networking, gets no other.
+        for flags in (_NEW_LISTENER | _WAIT_KILLABLE, _NEW_LISTENER):
+            header, _code = _program(self.supervised)
+            if (fd := libc.syscall(self.calls["seccomp"], _SET_FILTER, flags, header)) >= 0:
+                return int(fd)
+        header, _code = _program(self.unsupervised)
+        checked(libc.prctl(_PR_SET_SECCOMP, _FILTER_MODE, header, 0, 0))
+        return None
 
 
-def choose(
-    readable: list[Path], hidden: list[Path], home: Path, user: str
-) -> Callable[[Path], None]:
-    try:
-        return Confinement(readable, hidden).enter
-    except landlock.LandlockError:
-        if not user or os.geteuid() != 0:
-            raise
-        return OwnershipConfinement(hidden, home, user).enter
+def restrict(rights: int, rules: Iterable[tuple[str | Path, int]], scoped: bool = False) -> None:
+    """Takes ``rights`` from the calling thread, except where a rule grants them."""
+    handled = struct.pack("QQQ", rights, 0, _SCOPE_SOCKETS_AND_SIGNALS if scoped else 0)
+    ruleset = checked(libc.syscall(_CREATE_RULESET, handled, ctypes.c_size_t(len(handled)), 0))
+    for path, access in rules:
+        with contextlib.suppress(FileNotFoundError, PermissionError):
+            fd = os.open(path, os.O_PATH)
+            # A file takes no right that is meant for folders.
+            if libc.syscall(_ADD_RULE, ruleset, 1, struct.pack("=Qi", access, fd), 0) < 0:
+                rule = struct.pack("=Qi", access & ~_READ_DIR, fd)
+                checked(libc.syscall(_ADD_RULE, ruleset, 1, rule, 0))
+            os.close(fd)
+    checked(libc.syscall(_RESTRICT_SELF, ruleset, 0))
+    os.close(ruleset)
 
 
-def _restrict_calls(program: bytes) -> None:
-    _check(libc.capset(struct.pack("Ii", _CAPABILITY_VERSION_3, 0), bytes(24)))
-    code = ctypes.create_string_buffer(program)
-    header = struct.pack("HP", len(program) // 8, ctypes.addressof(code))
-    _check(libc.prctl(_PR_SET_SECCOMP, _FILTER_MODE, header, 0, 0))
+def _program(text: str) -> tuple[bytes, object]:
+    """Returns the kernel's header for a program, and the buffer that the header points to."""
+    code = ctypes.create_string_buffer(bytes.fromhex(text))
+    return struct.pack("HP", len(text) // 16, ctypes.addressof(code)), code
 
 
-def _check(result: int) -> int:
+def checked(result: int) -> int:
     if result < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     return result

@@ -1,14 +1,28 @@
 """An exception as plain data, and back."""
 
 import builtins
+import errno
+import math
+import os
 import re
+import sys
 import traceback
 from typing import Any, NamedTuple
 
-import numpy as np
+from autograder.causes import Failure
+from autograder.sandbox.shortcuts import ForbiddenCall
 
 MAX_MESSAGE = 4000
 CELL_FILE = re.compile(r"<cell (\d{1,6})>")
+_REFUSALS = (errno.EACCES, errno.EPERM, errno.ENOSYS, errno.EXDEV, errno.EINTR)
+_FAILURES = {
+    AssertionError: Failure.ASSERTION,
+    NotImplementedError: Failure.UNANSWERED,
+    NameError: Failure.UNDEFINED,
+    ForbiddenCall: Failure.FORBIDDEN,
+    SystemExit: Failure.EXITED,
+    ModuleNotFoundError: Failure.NO_PACKAGE,
+}
 
 
 def cell_file(index: int) -> str:
@@ -18,6 +32,7 @@ def cell_file(index: int) -> str:
 class Error(NamedTuple):
     """``bases`` names the classes it derives from; ``frames`` has (cell, line), outermost first."""
 
+    failure: Failure
     name: str
     message: str
     bases: tuple[str, ...] = ()
@@ -25,6 +40,10 @@ class Error(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.name}: {self.message}" if self.message else self.name
+
+    def plain(self) -> tuple[Any, ...]:
+        """Returns the form that crosses the wire, which ``checked`` reads."""
+        return (self.failure.value, *self[1:])
 
 
 class RemoteError(Exception):
@@ -49,13 +68,38 @@ def describe(exception: BaseException) -> Error:
         message = exception.msg or ""
     frames = [(int(m[1]), line or 1) for file, line in places if (m := CELL_FILE.fullmatch(file))]
     bases = tuple(kind.__name__ for kind in type(exception).__mro__)
-    return Error(bases[0], message[:MAX_MESSAGE], bases, tuple(frames[:1] + frames[1:][-8:]))
+    shown = tuple(frames[:1] + frames[1:][-8:])
+    return Error(_failure(exception), bases[0], message[:MAX_MESSAGE], bases, shown)
+
+
+def _failure(exception: BaseException) -> Failure:
+    if isinstance(exception, OSError) and exception.errno in _REFUSALS:
+        return Failure.REFUSED
+    if isinstance(exception, OSError) and exception.errno == errno.EFBIG:
+        return Failure.SPACE_LIMIT
+    if isinstance(exception, MemoryError) and not _exceeds_the_machine(exception):
+        return Failure.MEMORY_LIMIT
+    # pandas, for one, raises an ImportError of its own for a package that it can do without.
+    if isinstance(exception, ImportError) and isinstance(exception.__context__, ImportError):
+        return Failure.NO_PACKAGE
+    known = (failure for kind, failure in _FAILURES.items() if isinstance(exception, kind))
+    return next(known, Failure.RAISED)
+
+
+def _exceeds_the_machine(exception: Any) -> bool:
+    """Returns whether NumPy was asked for an array that would fail without any limit of ours."""
+    try:
+        size = math.prod(exception.shape) * exception.dtype.itemsize
+    except AttributeError:
+        return False
+    return bool(size > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
 
 
 def checked(data: Any) -> Error:
-    """An ``Error`` from what the peer says is one."""
-    name, message, bases, frames = data
+    """An ``Error`` from what the peer says is one. A lie about its failure gains only a review."""
+    failure, name, message, bases, frames = data
     return Error(
+        Failure(failure[:100] + ""),
         name[:100] + "",
         message[:MAX_MESSAGE] + "",
         tuple(base[:100] + "" for base in bases[:20]),
@@ -66,8 +110,10 @@ def checked(data: Any) -> Error:
 def rebuild(error: Error) -> RemoteError:
     """An exception that ``except`` and ``pytest.raises`` catch as they would the original."""
     known = {name: kind for name, kind in vars(builtins).items() if isinstance(kind, type)}
-    known["LinAlgError"] = np.linalg.LinAlgError
-    kinds = (known[base] for base in error.bases if base in known and base != "Exception")
-    simple = [k for k in kinds if issubclass(k, Exception) and not issubclass(k, ExceptionGroup)]
+    if linalg := sys.modules.get("numpy.linalg"):
+        known["LinAlgError"] = linalg.LinAlgError
+    plain = known.keys() - {"Exception", "ExceptionGroup"}
+    kinds = [known[base] for base in error.bases if base in plain]
     members = {"__init__": lambda self: None, "error": error}
-    return type("RemoteError", (RemoteError, *simple[:1]), members)()
+    bases = [kind for kind in kinds if issubclass(kind, Exception)][:1]
+    return type("RemoteError", (RemoteError, *bases), members)()

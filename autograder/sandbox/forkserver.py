@@ -13,6 +13,7 @@ import signal
 import socket
 import traceback
 from collections.abc import Callable
+from pathlib import Path
 from typing import NoReturn
 
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
@@ -25,6 +26,23 @@ class MachineError(Exception):
 
 def die_with_parent() -> None:
     libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+
+
+def adopt_orphans() -> None:
+    libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def can_fork() -> bool:
+    """Returns whether a fork would be a whole copy: it has no threads and no children."""
+    with contextlib.suppress(ChildProcessError):
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        return False
+    threads = os.listdir("/proc/self/task")
+    if len(threads) > 1:  # that of pyarrow's allocator is made to be forked
+        names = (Path("/proc/self/task", thread, "comm").read_text() for thread in threads)
+        with contextlib.suppress(OSError):
+            return sum(name != "jemalloc_bg_thd\n" for name in names) == 1
+    return len(threads) == 1
 
 
 def live(work: Callable[[], object]) -> NoReturn:
@@ -44,7 +62,7 @@ def live(work: Callable[[], object]) -> NoReturn:
 
 def serve(control: socket.socket, work: Callable[[socket.socket], object]) -> None:
     """Fork for each request on ``control``, until it closes."""
-    libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    adopt_orphans()
     gc.freeze()  # a collection in a child would copy every page of the parent
     children: dict[socket.socket, int] = {}
     selector = selectors.PollSelector()
@@ -69,7 +87,7 @@ def serve(control: socket.socket, work: Callable[[socket.socket], object]) -> No
             with contextlib.suppress(OSError):
                 os.setpgid(pid, pid)
             with contextlib.suppress(OSError):
-                lifeline.send(pid.to_bytes(4))
+                lifeline.send(pid.to_bytes(4, "big"))
             connection.close()
             children[lifeline] = pid
             selector.register(lifeline, selectors.EVENT_READ)
@@ -82,7 +100,7 @@ def _end(lifeline: socket.socket, pid: int) -> None:
         while True:
             os.waitpid(-pid, 0)
     with lifeline, contextlib.suppress(OSError):
-        lifeline.send(status.to_bytes(4, signed=True))
+        lifeline.send(status.to_bytes(4, "big", signed=True))
 
 
 class Child:

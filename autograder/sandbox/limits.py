@@ -5,11 +5,12 @@ import os
 import shutil
 import time
 from dataclasses import dataclass
-from pathlib import Path
 
 import psutil
 
+from autograder.causes import Failure
 from autograder.sandbox.channel import POLL_SECONDS
+from autograder.sandbox.folders import Folders
 from autograder.sandbox.forkserver import MachineError
 
 MB = 2**20
@@ -32,27 +33,28 @@ class Limits:
 class OverLimit(BaseException):
     """Not an ``Exception``, so that a test cannot catch it by accident."""
 
-    def __init__(self, name: str, message: str) -> None:
+    def __init__(self, name: str, message: str, failure: Failure = Failure.SPACE_LIMIT) -> None:
         super().__init__(message)
-        self.name = name
+        self.name, self.failure = name, failure
 
 
 class Watch:
     """Measures one sandbox's process group.
 
-    Time is processor time plus time spent asleep. Time spent waiting for a processor or a disk is
-    not charged, so a busy machine changes no grade.
+    Time is the processor time of the busiest process, plus time spent asleep. Time spent waiting
+    for a processor or a disk is not charged, so a busy machine changes no grade.
     """
 
-    def __init__(self, group: int, scratch: Path, limits: Limits) -> None:
-        self.group, self.scratch, self.limits = group, scratch, limits
+    def __init__(self, group: int, folders: Folders, limits: Limits) -> None:
+        self.group, self.folders, self.limits = group, folders, limits
+        self._writable, self._refusals = list(map(str, folders.writable)), str(folders.refusals)
         self._given = self._disk()
         self.allow(limits.seconds)
 
     def allow(self, seconds: float) -> None:
         """Start a new allowance of time."""
         self._seconds, self._spent = seconds, 0.0
-        self._cpu: dict[int, float] | None = None
+        self._cpu: dict[int, tuple[float, float]] | None = None
         self._began = self._polled = time.monotonic()
         self._own_cpu = time.process_time()
 
@@ -64,14 +66,12 @@ class Watch:
                     found.append(pid)
         return found
 
-    def await_exit(self, seconds: float = 1.0) -> None:
+    def await_exit(self, seconds: float) -> None:
         """A process hangs up before it has ended. Killing it then would hide its own exit code."""
         deadline = time.monotonic() + seconds
         with contextlib.suppress(psutil.Error):
-            while time.monotonic() < deadline:
-                states = [psutil.Process(pid).status() for pid in self.members()]
-                if not states or psutil.STATUS_ZOMBIE in states:
-                    return
+            leader = psutil.Process(self.group)
+            while time.monotonic() < deadline and leader.status() != psutil.STATUS_ZOMBIE:
                 time.sleep(0.005)
 
     def poll(self, waited: bool) -> None:
@@ -81,19 +81,20 @@ class Watch:
         self._polled = now
         self._charge(self.check_space(), waited)
         if self._spent > self._seconds:
-            raise OverLimit("TimeLimit", f"stopped at the time limit of {self._seconds:g} s")
+            message = f"stopped at the time limit of {self._seconds:g} s"
+            raise OverLimit("TimeLimit", message, Failure.TIME_LIMIT)
         if now - self._began > WALL_FACTOR * self._seconds + WALL_SECONDS:
             raise MachineError("the machine was too busy to run the notebook")
 
     def check_space(self) -> list[int]:
         """Enforce the limits other than time; the group's members."""
         limits, members = self.limits, self.members()
-        if len(members) > limits.processes:
+        if len(members) - 1 > limits.processes:  # one is the supervisor
             raise OverLimit("ProcessLimit", f"stopped at the limit of {limits.processes} processes")
         # Forks share pages. The exact count is slow, so it follows the one that errs high.
         if all(_memory(members, field) > limits.memory_mb * MB for field in ("rss", "pss")):
             raise self.out_of_memory()
-        self._check_disk()
+        self._check_disk(_unnamed_bytes(members))
         return members
 
     def check_after_cell(self) -> None:
@@ -103,45 +104,73 @@ class Watch:
         else:
             self.check_space()
 
-    def _check_disk(self) -> None:
+    def _check_disk(self, unnamed: int = 0) -> None:
         limits = self.limits
         size, count = self._disk()
-        if size - self._given[0] > limits.disk_mb * MB or count - self._given[1] > MAX_FILES:
+        size, count = size + unnamed - self._given[0], count - self._given[1]
+        if size > limits.disk_mb * MB or count > MAX_FILES:
             amount = f"{limits.disk_mb} MB or {MAX_FILES:,} files"
             raise OverLimit("DiskLimit", f"stopped at the limit of {amount} written")
 
     def out_of_memory(self) -> OverLimit:
-        return OverLimit(
-            "MemoryLimit", f"stopped at the memory limit of {self.limits.memory_mb} MB"
-        )
+        message = f"stopped at the memory limit of {self.limits.memory_mb} MB"
+        return OverLimit("MemoryLimit", message, Failure.MEMORY_LIMIT)
 
     def check_machine(self) -> None:
-        if shutil.disk_usage(self.scratch).free < MB:
+        if shutil.disk_usage(self.folders.root).free < MB:
             raise MachineError("the disk that holds temporary files is full")
 
     def _charge(self, members: list[int], asleep: bool) -> None:
         cpu = {}
         for pid in members:
             with contextlib.suppress(psutil.Error), (process := psutil.Process(pid)).oneshot():
-                cpu[pid] = sum(process.cpu_times()[:4])
+                times = process.cpu_times()
+                cpu[pid] = sum(times[:2]), sum(times[2:4])  # its own, and its ended children's
                 asleep = asleep and all(_is_asleep(thread.id) for thread in process.threads())
         own = time.process_time()  # callbacks run here, on the student's behalf
         if self._cpu is not None:
-            worked = sum(total - self._cpu.get(pid, 0.0) for pid, total in cpu.items())
-            worked += own - self._own_cpu
+            before = self._cpu
+            busiest = max((t[0] - before.get(p, (0, 0))[0] for p, t in cpu.items()), default=0)
+            ended = sum(t[1] - before.get(p, (0, 0))[1] for p, t in cpu.items())
+            counted = sum(sum(times) for pid, times in before.items() if pid not in cpu)
+            worked = max(busiest, ended - counted) + own - self._own_cpu
             self._spent += max(worked, POLL_SECONDS) if asleep else worked
         self._cpu, self._own_cpu = cpu, own
 
     def _disk(self) -> tuple[int, int]:
         size = count = 0
-        for folder, folders, files in os.walk(self.scratch):
-            count += len(folders) + len(files)
-            if len(folder) > MAX_PATH:  # deeper still, the walk would overflow the stack
+        waiting = list(self._writable)
+        while waiting:
+            try:
+                entries = list(os.scandir(waiting.pop()))
+            except PermissionError:  # it could hold anything
                 return size, count + 2 * MAX_FILES
-            for name in files:
-                with contextlib.suppress(OSError):
-                    size += os.lstat(os.path.join(folder, name)).st_size
+            except OSError:
+                continue
+            count += len(entries)
+            for entry in entries:
+                if len(entry.path) > len(self._writable[0]) + MAX_PATH:
+                    return size, count + 2 * MAX_FILES
+                if entry.is_dir(follow_symlinks=False):
+                    waiting.append(entry.path)
+                else:
+                    with contextlib.suppress(OSError):
+                        size += entry.stat(follow_symlinks=False).st_size
+        with contextlib.suppress(OSError):
+            size += os.path.getsize(self._refusals)
         return size, count
+
+
+def _unnamed_bytes(members: list[int]) -> int:
+    """Returns the size of the files that are open, and that no folder lists."""
+    sizes = {}
+    for pid in members:
+        with contextlib.suppress(OSError):
+            for name in os.listdir(f"/proc/{pid}/fd"):
+                with contextlib.suppress(OSError):
+                    if not (status := os.stat(f"/proc/{pid}/fd/{name}")).st_nlink:
+                        sizes[status.st_dev, status.st_ino] = status.st_size
+    return sum(sizes.values())
 
 
 def _is_asleep(thread: int) -> bool:

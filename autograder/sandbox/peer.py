@@ -2,25 +2,28 @@
 
 import pkgutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
-import numpy as np
-
+from autograder.causes import Failure
 from autograder.sandbox import errors
 from autograder.sandbox.channel import Channel
-from autograder.sandbox.wire import Reader, WireError, Writer, is_public
+from autograder.sandbox.wire import Malformed, Reader, WireError, Writer, is_public
 
 Key = int | str
 
 
 class Reply(NamedTuple):
-    """How a call ended. ``changed`` names the arguments that it altered."""
+    """How a call ended. ``changed`` names the arguments that it altered.
+
+    ``converted`` names a type in the value that crossed as a plainer one.
+    """
 
     value: Any
     error: errors.Error | None
     changed: tuple[str, ...]
+    converted: str = ""
 
 
 class Handle:
@@ -64,14 +67,19 @@ class Peer:
         """Call, answering the other end's calls meanwhile. Random generators advance here too."""
         writer = Writer(self)
         self.channel.send(writer.dumps(("call", key, args, kwargs)))
+        return self.await_reply(writer.generators)
+
+    def await_reply(self, sent: Sequence[Any] = ()) -> Reply:
+        """``sent`` are the random generators among the call's arguments."""
         try:
-            value, error, changed, generators = self.serve()
-            for here, there in zip(writer.generators, generators, strict=True):
+            value, error, changed, generators, converted = self.serve()
+            for here, there in zip(sent, generators, strict=True):
                 here.bit_generator.state = there.bit_generator.state
             names = tuple(name[:50] + "" for name in changed[:20])
-            return Reply(value, None if error is None else errors.checked(error), names)
+            error = None if error is None else errors.checked(error)
+            return Reply(value, error, names, converted[:50] + "")
         except (TypeError, ValueError, AttributeError, LookupError):
-            raise WireError("the reply is malformed") from None
+            raise Malformed("the reply is malformed") from None
 
     def serve(self) -> tuple[Any, ...]:
         """Answer calls until a reply arrives."""
@@ -79,7 +87,7 @@ class Peer:
             reader = Reader(self)
             message = reader.loads(self.channel.receive())
             if type(message) is not tuple or not message or type(message[0]) is not str:
-                raise WireError("the message is malformed")
+                raise Malformed("the message is malformed")
             if message[0] != "call":
                 return message[1:]
             _, key, args, kwargs = message
@@ -94,14 +102,16 @@ class Peer:
         except Exception as exception:
             return Reply(None, errors.describe(exception), ())
 
-    def _encode(self, reply: Reply, generators: list[np.random.Generator]) -> bytes:
+    def _encode(self, reply: Reply, generators: list[Any]) -> bytes:
         try:
-            return Writer(self).dumps(("reply", *reply, generators))
+            failed = reply.error and reply.error.plain()
+            return Writer(self).reply(reply.value, failed, reply.changed, generators)
         except WireError as problem:
-            error = errors.Error("UnsupportedValue", f"the result cannot be graded: {problem}")
+            message = f"the result cannot be graded: {problem}"
+            error = errors.Error(Failure.NOT_CARRIED, "UnsupportedValue", message)
         except Exception as exception:  # a generator function runs only now
             error = errors.describe(exception)
-        return Writer(self).dumps(("reply", None, error, (), generators))
+        return Writer(self).reply(None, error.plain(), (), generators)
 
 
 class Host(Peer):
@@ -119,6 +129,15 @@ class Guest(Peer):
 
     guard: Callable[[], AbstractContextManager[Any]] = nullcontext
 
+    def __init__(
+        self,
+        channel: Channel,
+        exports: dict[Key, Callable[..., Any]],
+        as_in_a_cell: Callable[[Callable[[], Any]], Any],
+    ) -> None:
+        super().__init__(channel, exports)
+        self.as_in_a_cell = as_in_a_cell
+
     def resolve(self, kind: str, key: Key) -> Callable[..., Any]:
         return pkgutil.resolve_name(str(key)) if kind == "public" else super().resolve(kind, key)
 
@@ -132,9 +151,13 @@ class Guest(Peer):
         names = [*known, *(f"number {i + 1}" for i in range(len(known), len(args)))]
         inputs = dict(zip(names, args, strict=False)) | kwargs
         before = {name: self._fingerprint(value) for name, value in inputs.items()}
-        try:
+
+        def call() -> Any:
             with self.guard():
-                value = function(*args, **kwargs)
+                return function(*args, **kwargs)
+
+        try:
+            value = self.as_in_a_cell(call)
         except BaseException as exception:
             return Reply(None, errors.describe(exception), ())
         changed = [name for name in inputs if self._fingerprint(inputs[name]) != before[name]]
@@ -145,6 +168,6 @@ class Guest(Peer):
         writer = Writer(self)
         try:
             data = writer.dumps(value)
-        except WireError:
+        except Exception:
             return b""
         return None if writer.generators else data

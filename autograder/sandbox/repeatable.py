@@ -1,12 +1,37 @@
 """Makes unseeded draws the same in every run, and with them the score."""
 
+import contextlib
+import os
 import random
 
-import numpy as np
+_entropy = random.Random(0)  # stands in for the system's
 
 
 def seed_everything() -> None:
     random.seed(0)
-    np.random.seed(0)
-    # Where `default_rng()` gets its entropy.
-    np.random.bit_generator.randbits = random.Random(0).getrandbits  # type: ignore[attr-defined]
+    _entropy.seed(0)
+    with contextlib.suppress(ImportError):  # a kernel's own environment may lack NumPy
+        import numpy as np
+
+        np.random.seed(0)
+        # Where `default_rng()` gets its entropy.
+        np.random.bit_generator.randbits = _entropy.getrandbits  # type: ignore[attr-defined]
+
+
+def part_ways_at_forks() -> None:
+    """As at home, the workers of a pool do not all draw the same."""
+
+    def in_child() -> None:
+        _entropy.seed(_entropy.getrandbits(64))
+        random.seed(_entropy.getrandbits(64))
+
+    os.register_at_fork(after_in_child=in_child, after_in_parent=_entropy.random)
+
+
+def fork() -> int:
+    """Forks a copy in which every generator goes on where it stood."""
+    states = [(source, source.getstate()) for source in (random, _entropy)]
+    pid = os.fork()
+    for source, state in states:
+        source.setstate(state)
+    return pid

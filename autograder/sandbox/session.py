@@ -5,20 +5,25 @@ Healthy notebooks pay nothing for that, where a checkpoint at each cell would co
 """
 
 import contextlib
+import json
 import os
+import select
 import signal
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
+from autograder.sandbox.channel import Channel
 from autograder.sandbox.errors import Error
+from autograder.sandbox.folders import Folders
 from autograder.sandbox.forkserver import Child, MachineError
 from autograder.sandbox.limits import Limits, Watch
-from autograder.sandbox.link import Cell, Link, Ran, Stopped
+from autograder.sandbox.link import Cell, Link, Parting, Ran, Stopped, Trace
+from autograder.sandbox.wire import Writer
 
 MAX_STARTS = 60
+EXIT_SECONDS = 1.0  # for a process that has hung up to end by itself
 
 
 class NoSandbox(Exception):
@@ -30,14 +35,20 @@ class Unsteady(Exception):
 
 
 class Session:
-    """``prepare`` returns a fresh scratch folder, whose ``work`` holds the notebook's files."""
+    """``prepare`` returns a fresh scratch folder. ``own_files`` are the student's in it."""
 
-    def __init__(self, control: socket.socket, limits: Limits, prepare: Callable[[], Path]) -> None:
-        self.control, self.limits, self.prepare = control, limits, prepare
-        self.cells: dict[int, Cell] = {}
+    def __init__(
+        self,
+        control: socket.socket,
+        limits: Limits,
+        prepare: Callable[[], Folders],
+        own_files: Collection[str],
+    ) -> None:
+        self.control, self.limits = control, limits
+        self.prepare, self.own_files = prepare, own_files
+        self.cells: list[Cell] = []
         self._last = Ran()
-        self.fatal: dict[int, Error] = {}
-        self.marks: set[int] = set()
+        self._fatal: dict[int, tuple[Error, tuple[str, ...]]] = {}  # by position in ``cells``
         self._starts = 0
         self._held = contextlib.ExitStack()
         self._link: Link | None = None
@@ -47,39 +58,57 @@ class Session:
 
     def run(self, cell: Cell) -> Ran:
         link = self._ready()
-        self.cells[cell.index] = cell
-        if not self._play(link, cell.index):
+        self.cells.append(cell)
+        if not self._play(link, len(self.cells) - 1):
             self._ready()
         return self._last
 
-    def mark(self, index: int) -> None:
-        """Remember what each name is bound to after cell ``index``, the last one run."""
-        self.marks.add(index)
-        with contextlib.suppress(Stopped):  # the replay sets the mark
-            self._ready().ask("mark", index)
+    def run_last_again(self, cell: Cell) -> Ran:
+        """Returns what ``cell`` gives in the place of the last one, in a notebook run afresh."""
+        self.cells.pop()
+        self._fatal.pop(len(self.cells), None)
+        self.close()
+        return self.run(cell)
 
-    def fork(self) -> Link:
-        """A disposable copy of the notebook as it stands. End it before the next."""
+    def borrow(self) -> Link:
+        """Returns a link to the notebook as it stands, for a test. End it before the next.
+
+        It leads to a disposable fork, unless the notebook has threads or processes of its own.
+        """
         while True:
             parent = self._ready()
             ours, theirs = socket.socketpair()
             parent.watch.allow(self.limits.seconds)
             with theirs, contextlib.suppress(ConnectionError):
                 socket.send_fds(self._sockets, [b"s"], [theirs.fileno()])
+            older = parent.watch.members()
             with contextlib.suppress(Stopped):
-                parent.ask("fork")
-                return Link(ours, parent.watch, parent.trace, partial(self._end_fork, parent, ours))
+                is_fork = parent.guarded(partial(self._ask_to_lend, parent, ours))
+                end = partial(self._give_back, parent, ours, older if is_fork else None)
+                return Link(ours, parent.watch, parent.trace, end)
             ours.close()
 
-    def _end_fork(self, parent: Link, sock: socket.socket) -> int:
-        for pid in parent.watch.members():
-            if pid != parent.watch.group:
-                with contextlib.suppress(ProcessLookupError):
-                    os.kill(pid, signal.SIGKILL)
+    def _ask_to_lend(self, parent: Link, sock: socket.socket) -> bool:
+        """The reply to this call comes only when the loan ends."""
+        parent.peer.channel.send(Writer(parent.peer).dumps(("call", "lend", (), {})))
+        return Channel(sock, parent.watch.poll).receive() == b"fork"
+
+    def _give_back(
+        self, parent: Link, sock: socket.socket, older: list[int] | None, why: Parting
+    ) -> int:
+        """``older`` are the processes from before the fork; None if there was no fork."""
+        if older is None and why is not Parting.FINISHED:
+            sock.close()
+            return parent.end(why)
+        if why is Parting.HUNG_UP:
+            select.select([parent.peer.channel.sock], [], [], EXIT_SECONDS)
+        for pid in () if older is None else {*parent.watch.members()}.difference(older):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
         sock.close()
         parent.watch.allow(self.limits.seconds)
         try:
-            status = parent.ask("wait")
+            status = parent.guarded(parent.peer.await_reply).value
         except Stopped:
             status = None
         return status if type(status) is int else -signal.SIGKILL
@@ -88,21 +117,21 @@ class Session:
         """The running notebook, brought back if it died."""
         while not (self._link and self._link.alive):
             self._link = link = self._start()
-            all(self._play(link, index) for index in self.cells)
+            all(self._play(link, position) for position in range(len(self.cells)))
         return self._link
 
-    def _play(self, link: Link, index: int) -> bool:
-        cell = self.cells[index]
+    def _play(self, link: Link, position: int) -> bool:
+        cell = self.cells[position]
         try:
             ran = Ran() if cell.stop == 0 else link.run(cell)
-            if index in self.marks:
-                link.ask("mark", index)
         except Stopped as stopped:
-            self.fatal[index] = stopped.error
-            self.cells[index] = replace(cell, stop=max(link.statements - 1, 0))
+            self._fatal[position] = stopped.error, link.trace.refusals()
+            self.cells[position] = replace(cell, stop=max(link.trace.statements - 1, 0))
             return False
-        fatal = (self.fatal[index],) if index in self.fatal else ()
-        self._last = replace(ran, errors=ran.errors + fatal)
+        if position in self._fatal:
+            error, refusals = self._fatal[position]
+            ran = replace(ran, errors=(*ran.errors, error), refusals=ran.refusals + refusals)
+        self._last = ran
         return True
 
     def _start(self) -> Link:
@@ -110,21 +139,33 @@ class Session:
         if self._starts > MAX_STARTS:
             raise Unsteady(f"the notebook ended its process more than {MAX_STARTS} times")
         self.close()
-        self.scratch = self.prepare()
+        folders = self.prepare()
         child = Child(self.control)
         trace, their_trace = os.pipe2(os.O_NONBLOCK)
         self._sockets, their_sockets = socket.socketpair()
         for release in (partial(os.close, trace), self._sockets.close):
             self._held.callback(release)
-        answer = b""
-        with their_sockets, contextlib.suppress(ConnectionError):
-            passed = [their_trace, their_sockets.fileno()]
-            socket.send_fds(child.connection, [os.fsencode(self.scratch)], passed)
+        places = {"root": str(folders.root), "origin": str(folders.origin)}
+        order, answer = json.dumps(places | {"own_files": list(self.own_files)}), b""
+        with their_sockets, contextlib.suppress(ConnectionError, EOFError):
+            socket.send_fds(child.connection, [b"s"], [their_trace, their_sockets.fileno()])
+            Channel(child.connection).send(order.encode())
             answer = child.connection.recv(4096)
         os.close(their_trace)
         if answer != b".":
             child.end()
-            raise NoSandbox(answer[1:].decode()) if answer else MachineError("a sandbox was killed")
-        link = Link(child.connection, Watch(child.pid, self.scratch, self.limits), trace, child.end)
+            raise (
+                NoSandbox(answer[1:].decode())
+                if answer
+                else MachineError("a sandbox did not start")
+            )
+        watch = Watch(child.pid, folders, self.limits)
+
+        def end(why: Parting) -> int:
+            if why is Parting.HUNG_UP:
+                watch.await_exit(EXIT_SECONDS)
+            return child.end()
+
+        link = Link(child.connection, watch, Trace(trace, watch), end)
         self._held.callback(link.end)
         return link

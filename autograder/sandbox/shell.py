@@ -4,11 +4,12 @@ import base64
 import builtins
 import codeop
 import contextlib
-import io
+import getpass
 import re
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from pathlib import Path
 from typing import Any
 
 from IPython.core.compilerop import CachingCompiler
@@ -19,8 +20,9 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 from autograder.sandbox import errors
+from autograder.sandbox.loop import Loop
+from autograder.sandbox.streams import Capture
 
-MAX_TEXT = 100_000  # characters printed by one cell
 MAX_DISPLAYS, MAX_SHOWN = 200, 64 * 2**20  # for one cell; the second in characters
 NOT_INSTALLED = "Nothing is installed during grading."
 _INSTALLER = re.compile(r"\b(pip3?|conda|mamba|apt|apt-get|uv)\b.*\b(install|add|update)\b")
@@ -28,34 +30,11 @@ _INSTALLER = re.compile(r"\b(pip3?|conda|mamba|apt|apt-get|uv)\b.*\b(install|add
 _ELSEWHERE = (ImportError, OSError, NameError, UsageError)
 
 
-class Stream(io.TextIOBase):
-    encoding = "utf-8"
-
-    def __init__(self, shell: "Shell", name: str) -> None:
-        self.shell, self.name = shell, name
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, text: str) -> int:
-        shell = self.shell
-        if self.name == "stderr" and sys._getframe(1).f_code.co_filename == shell.file:
-            shell.complained = True
-        if text and shell.printed < MAX_TEXT:
-            shell.printed += len(text)
-            if (excess := shell.printed - MAX_TEXT) >= 0:
-                notice = f"\n[cut at the output limit of {MAX_TEXT:,} characters]\n"
-                shell.print(self.name, text[: len(text) - excess] + notice)
-            else:
-                shell.print(self.name, text)
-        return len(text)
-
-
 class Compiler(CachingCompiler):
     def __init__(self) -> None:
         super().__init__()
         # A cell is whole, so an open bracket should be named, and not called incomplete input.
-        self.flags &= ~codeop.PyCF_ALLOW_INCOMPLETE_INPUT  # type: ignore[attr-defined]
+        self.flags &= ~getattr(codeop, "PyCF_ALLOW_INCOMPLETE_INPUT", 0)
 
     def get_code_name(self, raw_code: str, transformed_code: str, number: int) -> str:
         shell = Shell.instance()
@@ -83,6 +62,10 @@ class Shell(InteractiveShell):
 
     def __init__(self, **kwargs: Any) -> None:
         self.depth = 0
+        self.authors: dict[str, bool] = {}  # for each cell's file, whether it is the student's
+        self.work, self.own_files = "\0", frozenset[str]()
+        self.capture = Capture(self.print, self._is_students)
+        self.loop: Loop | None = None
         self.on_statement: Callable[[], object] = lambda: None
         self._begin(0)
         super().__init__(
@@ -93,42 +76,87 @@ class Shell(InteractiveShell):
             **kwargs,
         )
         self.display_formatter.active_types = self.display_formatter.format_types  # type: ignore[union-attr]
+        self.extension_manager.load_extension("storemagic")  # type: ignore[union-attr]
+        self._store = self.db  # of `%store` and `%cd`, which may be made only when first used
         for name in ("pip", "conda", "mamba", "micromamba", "uv"):
             self.register_magic_function(lambda line: self._refuse_install(), "line", name)
 
-    def take_over(self, on_statement: Callable[[], object]) -> None:
-        """Become this process's terminal."""
-        self.on_statement = on_statement
-        sys.stdout, sys.stderr = Stream(self, "stdout"), Stream(self, "stderr")
-        builtins.input = _no_input
+    def take_over(self, on_statement: Callable[[], object], work: str, own: list[str]) -> None:
+        """Become this process's terminal. ``own`` are the student's files in ``work``."""
+        self.on_statement, self.work, self.own_files = on_statement, work + "/", frozenset(own)
+        self.capture.take_over()
+        builtins.input = getpass.getpass = _no_input
+        self.starting_dir, self.home_dir = work, str(Path.home())
+        self.user_ns["_dh"][:] = [Path(work)]
+        self._store.root = Path.home() / ".ipython"
+        self.loop = Loop()
+        self.loop_runner = self.loop.finish
+
+    def forget(self) -> None:
+        """Becomes a shell in which nothing has run."""
+        self.reset()
+        for name in ("__spec__", "__package__", "__loader__", "__doc__"):  # `reset` drops them
+            self.user_ns.setdefault(name, None)
+
+    def as_in_a_cell(self, work: Callable[[], Any]) -> Any:
+        return self.loop.call(work) if self.loop else work()
+
+    def _is_students(self, file: str) -> bool | None:
+        if file.startswith(self.work) or not file.startswith(("/", "<")):
+            return file.removeprefix(self.work).removeprefix("./") in self.own_files
+        return self.authors.get(file)
 
     def _begin(self, index: int) -> None:
         self.file = errors.cell_file(index)
         self.outputs: list[dict[str, Any]] = []
         self.errors: list[errors.Error] = []
-        self.printed = self.shown = self.statement = 0
-        self.complained = self.refused_install = False
+        self.shown = self.statement = 0
+        self.refused_install = False
+        self.capture.reset()
 
     def execute(
-        self, index: int, source: str, stop: int | None = None, by_student: bool = False
+        self,
+        index: int,
+        source: str,
+        stop: int | None = None,
+        by_student: bool = False,
+        protected: Collection[str] = (),
+        traced: bool = False,
     ) -> dict[str, Any]:
-        """Run the statements before number ``stop``."""
+        """Run the statements before number ``stop``, then put the ``protected`` names back."""
+        self.capture.drain()
         self._begin(index)
         self.stop, self.by_student = stop, by_student
-        before = dict(self.user_ns)
-        self.run_cell(source, store_history=True)
+        self.authors[self.file] = by_student
+        names, before = self.user_ns, dict(self.user_ns)
+        with self.capture.tracing() if traced else contextlib.nullcontext():
+            if self._awaits(source):  # IPython starts the loop for it
+                self.run_cell(source, store_history=True)
+            else:
+                self.as_in_a_cell(lambda: self.run_cell(source, store_history=True))
+        self.capture.unattributed |= self.capture.drain()
+        for name in protected:
+            names.update({name: before[name]}) if name in before else names.pop(name, None)
         for output in self.outputs:
             if output["output_type"] == "stream":
                 output["text"] = "".join(output["text"])
         report = {
             "outputs": self.outputs,
-            "errors": self.errors[:20],
-            "bound": [k for k, v in self.user_ns.items() if before.get(k, before) is not v],
-            "complained": self.complained,
+            "errors": [error.plain() for error in self.errors[:20]],
+            "bound": [k for k, v in list(names.items()) if before.get(k, before) is not v],
+            "complained": self.capture.complained,
+            "warnings": sorted(self.capture.warnings),
+            "unattributed": self.capture.unattributed,
             "refused_install": self.refused_install,
         }
         self._begin(index)  # what hidden tests make it print goes nowhere
         return report
+
+    def _awaits(self, source: str) -> bool:
+        if "await" in source or "async" in source:
+            with contextlib.suppress(Exception):
+                return self.should_run_async(source, transformed_cell=self.transform_cell(source))
+        return False
 
     async def run_code(self, code_obj: Any, result: Any = None, *, async_: bool = False) -> bool:
         if self.depth:  # inside a magic
@@ -142,6 +170,7 @@ class Shell(InteractiveShell):
             failed = await super().run_code(code_obj, result, async_=async_)
         finally:
             self.depth -= 1
+        self.capture.unattributed |= self.capture.drain()
         return failed and not (self.by_student and isinstance(result.error_in_exec, _ELSEWHERE))
 
     def print(self, name: str, text: str) -> None:
@@ -202,5 +231,5 @@ class Shell(InteractiveShell):
         raise SystemExit
 
 
-def _no_input(prompt: object = "", /) -> str:
+def _no_input(prompt: object = "", stream: object = None) -> str:
     raise StdinNotImplementedError("input() has nobody to ask during grading")

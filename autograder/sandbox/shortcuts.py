@@ -18,15 +18,18 @@ def _is_importing(frame: FrameType) -> bool:
 
 
 @contextmanager
-def forbidding(names: Collection[str]) -> Iterator[None]:
-    """Raise at the end if a library function with one of these names ran, under any alias."""
+def forbidding(names: Collection[str], libraries: tuple[str, ...]) -> Iterator[None]:
+    """Raise at the end if a library function with one of these names ran, under any alias.
+
+    A function is a library's if it is compiled, or its file lies in one of ``libraries``.
+    """
     called = set()
 
     def notice(frame: FrameType, event: str, function: Any) -> None:
         name = function.__name__ if event == "c_call" else frame.f_code.co_name
         if (
             name in names
-            and (event == "c_call" or frame.f_globals.get("__name__") != "__main__")
+            and (event == "c_call" or frame.f_code.co_filename.startswith(libraries))
             and not _is_importing(frame)
         ):
             called.add(name)

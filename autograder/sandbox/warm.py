@@ -11,15 +11,15 @@ import json
 import os
 import socket
 import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
-from autograder.sandbox import forkserver, guest, semaphores
-from autograder.sandbox.launch import remove_tree
-from autograder.sandbox.limits import Limits
+from autograder.sandbox import forkserver, guest
+from autograder.sandbox.folders import remove_tree
+from autograder.sandbox.repeatable import seed_everything
 from autograder.sandbox.shell import Shell
 
+_ENVIRONMENT = dict(os.environ)
 _ALLOCATIONS = 50_000  # between collections; at Python's 700, a figure sets off dozens
 # Drawing once fills Matplotlib's caches of fonts, glyphs and lazily imported modules.
 _REHEARSAL = """
@@ -30,49 +30,36 @@ plt.show()
 """
 
 
-def warm(modules: list[str]) -> None:
+def warm(home: Path, setup: dict[str, Any]) -> None:
     shell = Shell.instance()
-    for module in modules:
+    for i, module in enumerate(setup["modules"]):
         with contextlib.suppress(Exception):  # the notebook's own import reports it
             importlib.import_module(module)
+        if not forkserver.can_fork():  # it started a thread, so each notebook must import it
+            (home / "setup.json").write_text(json.dumps(setup | {"modules": setup["modules"][:i]}))
+            os.execve(sys.executable, sys.orig_argv, _ENVIRONMENT)
     if "matplotlib.pyplot" in sys.modules:
         from autograder.sandbox import figures
 
         figures.install(shell)
         shell.execute(0, _REHEARSAL)
     shell.execute(0, "1")
-    shell.reset()
+    shell.forget()
+    seed_everything()
 
 
-def main(control: socket.socket, setup: dict[str, Any]) -> None:
-    home = Path(setup["home"])
+def main(control: socket.socket, home: Path) -> None:
+    setup = json.loads((home / "setup.json").read_text())
     sys.path[:] = [str(home / "public"), *setup["path"]]
-    confine, problem = None, ""
-    try:
-        from autograder.sandbox.confine import choose
-
-        readable = [*map(Path, setup["readable"]), home / "public"]
-        confine = choose(readable, list(map(Path, setup["hidden"])), home, setup["user"])
-    except Exception as error:  # no Landlock in the kernel, or no libseccomp
-        problem = str(error).splitlines()[-1]
+    sys.argv[:] = ["ipykernel_launcher.py", "-f", "kernel.json"]
+    os.cpu_count = lambda: int(_ENVIRONMENT["PYTHON_CPU_COUNT"])  # 3.13 reads that by itself
     gc.set_threshold(_ALLOCATIONS)
-    warm(setup["modules"])
-    semaphores.install()
+    warm(home, setup)
     sys.path.insert(0, "")
-    tempfile.tempdir = None
-    limits = Limits(**setup["limits"])
-
-    def work(connection: socket.socket) -> None:
-        if problem and not setup["optional"]:
-            connection.recv(4096)
-            connection.sendall(f"!{problem}".encode())
-        else:
-            guest.host_notebook(connection, limits, confine)
-
-    forkserver.serve(control, work)
+    forkserver.serve(control, lambda connection: guest.host_notebook(connection, setup))
     remove_tree(home)  # the owner may have been killed
     os._exit(0)
 
 
 if __name__ == "__main__":
-    main(socket.socket(fileno=int(sys.argv[1])), json.loads(sys.argv[2]))
+    main(socket.socket(fileno=int(sys.argv[-2])), Path(sys.argv[-1]))

@@ -5,6 +5,7 @@ follows, anything else stands for itself. msgpack's own containers are refused, 
 allocates nothing that it has not counted.
 """
 
+import datetime
 import functools
 import itertools
 import math
@@ -12,26 +13,38 @@ import numbers
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, MappingView, Sequence
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any, Protocol
 
 import msgpack
-import numpy as np
+
+try:
+    import numpy as np
+except ImportError:  # in a kernel's own environment
+    np = None  # type: ignore[assignment]
 
 MAX_BYTES = 128 * 2**20
 MAX_ITEMS = 2_000_000
 MAX_KEYS = 20_000  # keys other than strings can be made to collide, at quadratic cost
 MAX_DEPTH = 64
 MAX_INT_BYTES = 4096
+_ENVELOPE = 1000  # room for the bytes and items around a reply
 PUBLIC = "lib.public"
 
 _DTYPE = re.compile(r"[<>|](b1|[iu][1248]|f(2|4|8|16)|c(8|16|32)|[US][1-9]\d{0,3})")
 _COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
+_AS_TEXT = {kind.__name__: kind for kind in (Decimal, datetime.date, datetime.datetime)}
+_WHOLE = {int, dict, *_COLLECTIONS.values(), *_AS_TEXT.values()}
 _BIT_GENERATORS = ("PCG64", "PCG64DXSM", "SFC64", "Philox", "MT19937")
 
 
 class WireError(Exception):
-    """A value cannot cross, or bytes are not a value."""
+    """A value cannot cross."""
+
+
+class Malformed(WireError):
+    """The bytes are none that a ``Writer`` makes."""
 
 
 class Handles(Protocol):
@@ -46,20 +59,29 @@ def is_public(module: object) -> bool:
 
 
 class Writer:
-    """Encodes one message. ``generators`` lists the random generators met, in order."""
+    """Encodes one message. ``generators`` lists the random generators met, in order.
+
+    ``converted`` names a type that crossed as a plainer one, such as a Series as an array.
+    """
 
     def __init__(self, handles: Handles) -> None:
-        self.handles = handles
+        self.handles, self.converted = handles, ""
         self.generators: list[np.random.Generator] = []
 
-    def dumps(self, value: Any) -> bytes:
+    def reply(self, *parts: Any) -> bytes:
+        """Returns a reply. Its last part is ``converted``, which is known only by then."""
+        head = b"".join(map(msgpack.packb, ("tuple", len(parts) + 2, "str", "reply")))
+        body = self.dumps(*parts)
+        return head + body + self.dumps(self.converted)
+
+    def dumps(self, *values: Any) -> bytes:
         pack = msgpack.Packer(unicode_errors="replace").pack
         parts, size = [], 0
-        self._left = MAX_ITEMS
-        for token in self._tokens(value, 0):
+        self._left = MAX_ITEMS - _ENVELOPE
+        for token in (token for value in values for token in self._tokens(value, 1)):
             parts.append(pack(token))
             size += len(parts[-1])
-            if size > MAX_BYTES:
+            if size > MAX_BYTES - _ENVELOPE:
                 raise WireError(f"it is over the limit of {MAX_BYTES >> 20} MB for one value")
         return b"".join(parts)
 
@@ -80,12 +102,20 @@ class Writer:
             return [value], ()
         if isinstance(value, str):
             return ["str", str.__str__(value)], ()
-        if isinstance(value, np.ndarray | np.generic):
+        if type(value) not in _WHOLE and not (np and type(value) is np.ndarray):
+            self._note_conversion(value)
+        if np and isinstance(value, np.ndarray | np.generic):
             return self._split_array(value)
         if isinstance(value, int):
             if -(2**63) <= value < 2**63:
                 return [int(value)], ()
-            return ["int", value.to_bytes(value.bit_length() // 8 + 1, signed=True)], ()
+            if value.bit_length() >= 8 * MAX_INT_BYTES:
+                raise WireError(f"it is an integer over the limit of {MAX_INT_BYTES:,} bytes")
+            return ["int", value.to_bytes(value.bit_length() // 8 + 1, "big", signed=True)], ()
+        if type(value) in _AS_TEXT.values():
+            if getattr(value, "tzinfo", None):
+                raise WireError("a time with a zone is not supported")
+            return ["text", type(value).__name__, str(value)], ()
         if isinstance(value, numbers.Rational):
             return ["fraction"], [int(value.numerator), int(value.denominator)]
         if isinstance(value, numbers.Real):
@@ -100,7 +130,7 @@ class Writer:
         for name, collection in _COLLECTIONS.items():
             if isinstance(value, collection):
                 return [name, len(value)], list(value)
-        if isinstance(value, np.random.Generator):
+        if np and isinstance(value, np.random.Generator):
             if value in self.generators:
                 return ["same-generator", self.generators.index(value)], ()
             self.generators.append(value)
@@ -110,12 +140,24 @@ class Writer:
         if hasattr(value, "toarray"):
             return self._split_array(value.toarray())
         if hasattr(value, "__array__"):
-            return self._split_array(np.asarray(value))
+            try:  # PyTorch gives no array of a tensor that requires a gradient
+                array = np.asarray(value.detach() if hasattr(value, "detach") else value)
+            except Exception as error:
+                raise WireError(f"a {type(value).__name__} gives no array: {error}") from None
+            return self._split_array(array)
         if isinstance(value, Iterator | Sequence | MappingView):
             return self._split(list(itertools.islice(value, MAX_ITEMS + 1)))  # type: ignore[arg-type]
         raise WireError(f"a {type(value).__name__} is not made of numbers, arrays and containers")
 
+    def _note_conversion(self, value: Any) -> None:
+        is_whole = isinstance(value, numbers.Number) or (np and isinstance(value, np.generic))
+        is_generator = np and isinstance(value, np.random.Generator)
+        if not (is_whole or is_generator or callable(value) or hasattr(value, "_fields")):
+            self.converted = type(value).__name__
+
     def _split_array(self, value: Any) -> tuple[Sequence[Any], Sequence[Any]]:
+        if "numpy.ma" in sys.modules and np.ma.is_masked(value):
+            raise WireError("the mask of an array would be lost")
         array = np.asarray(value)
         if array.dtype == object:
             return ["objects"], [array.shape, array.ravel().tolist()]
@@ -146,7 +188,7 @@ class Reader:
         except WireError:
             raise
         except Exception as error:
-            raise WireError(f"the message is malformed ({type(error).__name__})") from None
+            raise Malformed(f"the message is malformed ({type(error).__name__})") from None
 
     def _take(self, kind: type) -> Any:
         token = self._next()
@@ -163,7 +205,7 @@ class Reader:
     def _value(self, depth: int) -> Any:
         self._left -= 1
         if self._left < 0 or depth > MAX_DEPTH:
-            raise WireError("it has too many items or levels")
+            raise Malformed("it has too many items or levels")
         tag = self._next()
         if tag is None or type(tag) in (bool, int, float, bytes):
             return tag
@@ -187,7 +229,9 @@ class Reader:
                 shape, items = _shape(child()), child()
                 return np.fromiter(items, object, len(items)).reshape(shape)
             case "int" if len(data := self._take(bytes)) <= MAX_INT_BYTES:
-                return int.from_bytes(data, signed=True)
+                return int.from_bytes(data, "big", signed=True)
+            case "text":
+                return _from_text(self._take(str), self._take(str))
             case "fraction":
                 return Fraction(int.__index__(child()), int.__index__(child()))
             case "complex":
@@ -203,11 +247,21 @@ class Reader:
                 return self.handles.resolve(self._take(str), self._next())
         raise ValueError("unknown tag")
 
-    def _flat_array(self) -> np.ndarray:
+    def _flat_array(self) -> "np.ndarray":
         dtype = self._take(str)
         if not _DTYPE.fullmatch(dtype):
             raise TypeError(dtype)
         return np.frombuffer(self._take(bytes), dtype)
+
+
+def _from_text(name: str, text: str) -> Any:
+    kind: Any = _AS_TEXT[name]
+    if kind is not Decimal:
+        return kind.fromisoformat(text)
+    number = Decimal(text[: MAX_INT_BYTES + 1])
+    if len(text) > MAX_INT_BYTES or abs(number.adjusted()) > MAX_INT_BYTES or number.is_snan():
+        raise WireError(f"it is a decimal over the limit of {MAX_INT_BYTES:,} digits")
+    return number
 
 
 def _shape(shape: Any) -> tuple[int, ...]:
@@ -219,7 +273,7 @@ def _shape(shape: Any) -> tuple[int, ...]:
     return shape
 
 
-def _generator(state: dict[str, Any]) -> np.random.Generator:
+def _generator(state: dict[str, Any]) -> "np.random.Generator":
     name = _BIT_GENERATORS[_BIT_GENERATORS.index(state["bit_generator"])]
     # NumPy does not check these two indices into its buffers.
     if not (0 <= state["state"].get("pos", 0) <= 624 and 0 <= state.get("buffer_pos", 0) <= 4):

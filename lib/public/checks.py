@@ -1,6 +1,7 @@
 """The visible checks under each exercise."""
 
 import copy
+import os
 import sys
 from collections.abc import Callable, Collection
 from types import FrameType
@@ -10,6 +11,12 @@ import numpy as np
 
 from lib.public.compare import difference
 
+# A function from any other file is the student's own, whatever its name.
+_LIBRARIES = (
+    os.path.dirname(os.__file__),
+    os.path.dirname(__file__),
+    *(folder for folder in sys.path if folder.endswith("-packages")),
+)
 OUTCOMES: dict[str, str] = {}  # the latest for each function
 
 
@@ -65,7 +72,7 @@ class checking:
         called = []
 
         def notice(frame: FrameType, event: str, builtin: Any) -> None:
-            own = event != "c_call" and frame.f_globals.get("__name__") == "__main__"
+            own = event != "c_call" and not frame.f_code.co_filename.startswith(_LIBRARIES)
             name = builtin.__name__ if event == "c_call" else frame.f_code.co_name
             if name in self.forbid and not own:
                 called.append(name)

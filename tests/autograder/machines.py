@@ -17,6 +17,27 @@ rules.load()
 os.execv(sys.argv[1], sys.argv[1:])
 """
 WITHOUT_LANDLOCK = [sys.executable, "-c", _NO_LANDLOCK]
+# A process can have one seccomp listener, and under WSL's mirrored networking it inherits it.
+_LISTENER_TAKEN = """
+import os, subprocess, sys, pyseccomp as s
+rules = s.SyscallFilter(s.ALLOW)
+rules.add_rule(s.NOTIFY, "acct")
+rules.load()
+sys.exit(subprocess.call(sys.argv[1:]))
+"""
+WITHOUT_LISTENER = [sys.executable, "-c", _LISTENER_TAKEN]
+# Landlock enforces only what a ruleset names, so one made for an older ABI acts as it did there.
+_OLDER_LANDLOCK = """
+import runpy, sys, landlock
+landlock.landlock_abi_version = landlock.plumbing.landlock_abi_version = lambda: {abi}
+del sys.argv[0]
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
+
+
+def with_landlock_abi(abi):
+    """It must come last among prefixes. None stands for this machine's own."""
+    return [sys.executable, "-c", _OLDER_LANDLOCK.format(abi=abi)] if abi else []
 
 
 def with_open_python(tmp):

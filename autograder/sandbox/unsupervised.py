@@ -1,8 +1,10 @@
-"""Lets `multiprocessing` work without /dev/shm, a folder that every student would share."""
+"""What a sandbox does for itself on a kernel that lets it have no supervisor."""
 
 import _multiprocessing
 import ctypes
 import mmap
+import sys
+from collections.abc import Callable
 from typing import Any
 
 from autograder.sandbox.forkserver import libc
@@ -12,7 +14,7 @@ _pages: list[mmap.mmap] = []
 
 
 class _Unnamed:
-    """A semaphore in anonymous shared memory, which forks inherit."""
+    """A semaphore in anonymous shared memory, which forks inherit. It needs no /dev/shm."""
 
     SEM_VALUE_MAX = _NAMED.SEM_VALUE_MAX
 
@@ -23,5 +25,12 @@ class _Unnamed:
         return _NAMED._rebuild(address, kind, maxvalue, None)
 
 
-def install() -> None:
+def install(on_program: Callable[[], object]) -> None:
+    """Calls ``on_program`` as another program starts: nobody would see what it is refused."""
     _multiprocessing.SemLock = _Unnamed
+
+    def notice(event: str, _: object) -> None:
+        if event in ("subprocess.Popen", "os.system", "os.posix_spawn"):
+            on_program()
+
+    sys.addaudithook(notice)

@@ -1,0 +1,56 @@
+"""Tells what a student added to a locked cell from what they changed in it."""
+
+from rapidfuzz import fuzz
+
+from autograder.course import cells
+from autograder.course.cells import Cell
+from autograder.course.names import imports, names, parts
+
+_EDITED = 80  # the percentage of likeness from which a statement is one of the course's, reworded
+
+
+def of_text(written: str, cell: Cell) -> str:
+    known = set(map(str.strip, cell["source"].splitlines()))
+    return "\n".join(line for line in written.splitlines() if line.strip() not in known).strip()
+
+
+def of_code(written: str, cell: Cell, owed: frozenset[str]) -> tuple[str, str]:
+    """Returns the added statements that are to run above the instructor's cell, and below it.
+
+    ``owed`` are the names that blank answers were to define.
+    """
+    given = {cells.squeezed(part): part for part in parts(cell["source"])}
+    theirs = parts(written)
+    gone = [given[text] for text in given.keys() - set(map(cells.squeezed, theirs))]
+    ours = [
+        i for i, part in enumerate(theirs) if cells.squeezed(part) in given or _is_edit(part, gone)
+    ]
+    taken, is_test = names(cell["source"]).binds, cells.is_test(cell)
+    # In a test, a new name could be one that the test reads, such as the expected value.
+    reserved = names(cell["source"]).needs - owed if is_test else frozenset()
+    above, below = [], []
+    for i, part in enumerate(theirs):
+        binds = names(part).binds
+        if i in ours:
+            # An edited line gives way to the instructor's, but may bring a further name with it.
+            if cells.squeezed(part) not in given and binds - taken and not binds & reserved:
+                above.append(part)
+        elif binds & reserved and not _is_import(part):
+            continue
+        elif i < min(ours, default=len(theirs) * is_test) or (is_test and binds and i < max(ours)):
+            above.append(part)
+        else:
+            below.append(part)
+    return "\n".join(above), "\n".join(below)
+
+
+def _is_import(part: str) -> bool:
+    return part.startswith(("import ", "from ")) and bool(imports(part))
+
+
+def _is_edit(part: str, gone: list[str]) -> bool:
+    """Returns whether the statement stands in the place of one of the course's that is gone."""
+    binds = names(part).binds
+    if _is_import(part):
+        return any(binds & names(old).binds for old in gone)
+    return any(binds & names(old).binds or fuzz.ratio(part, old) >= _EDITED for old in gone)
