@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV := .venv
+FRAMEWORKS ?= $(VENV)/frameworks
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint zips benchmark browser
+.PHONY: demo test lint zips stock frameworks benchmark browser
 
 demo: $(VENV)/installed
 	$(BIN)/numgrade demo
@@ -21,6 +22,17 @@ lint: $(VENV)/installed-dev
 zips: $(VENV)/installed-dev
 	$(BIN)/numgrade build
 	$(BIN)/pytest -q tests/zips.py
+
+stock: $(VENV)/installed-dev
+	$(BIN)/pytest -q tests/stock.py
+
+frameworks: $(VENV)/installed-dev $(FRAMEWORKS)/installed
+	FRAMEWORKS_PYTHON=$(FRAMEWORKS)/bin/python $(BIN)/pytest -q tests/frameworks.py
+
+$(FRAMEWORKS)/installed:
+	$(PYTHON) -m venv $(FRAMEWORKS)
+	$(FRAMEWORKS)/bin/pip install -q ipykernel jax torch==2.13.0
+	touch $@
 
 benchmark: $(VENV)/installed-dev
 	$(BIN)/python -m benchmarks

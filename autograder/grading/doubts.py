@@ -12,19 +12,20 @@ from autograder.sandbox.link import Ran
 _STAR = re.compile(r"^\s*from +[\w.]+ +import +\*", re.MULTILINE)
 _OPENINGS = {
     Cause.MACHINE: "a package is missing here",
-    Cause.SANDBOX: "the sandbox got in the way",
+    Cause.SANDBOX: "the sandbox stopped it",
     Cause.WIRE: "the hidden tests cannot be given the result",
 }
 
 
-def of_refusals(refusals: Iterable[str]) -> list[Doubt]:
-    return [Doubt(Cause.SANDBOX, f"the sandbox refused {what}.") for what in refusals]
-
-
-def of_failure(failure: Failure | None, message: str) -> list[Doubt]:
-    if failure is None or failure.cause is Cause.STUDENT:
-        return []
-    return [Doubt(failure.cause, f"{_OPENINGS[failure.cause]}. {message.removesuffix('.')}.")]
+def of_run(refusals: Sequence[str], failures: Iterable[tuple[Failure | None, str]]) -> list[Doubt]:
+    """Returns the doubts of one cell or test, from its refusals and its failures' messages."""
+    found = [Doubt(Cause.SANDBOX, f"the sandbox refused {what}.") for what in refusals]
+    for failure, message in failures:
+        is_named = failure is Failure.REFUSED and refusals
+        if failure and failure.cause is not Cause.STUDENT and not is_named:
+            reason = f"{_OPENINGS[failure.cause]}. {message.removesuffix('.')}."
+            found.append(Doubt(failure.cause, reason))
+    return found
 
 
 def of_earlier_cells(
@@ -36,19 +37,17 @@ def of_earlier_cells(
     missing package shows only in the names that its cell failed to bind.
     """
     known: set[str] = set()
+    lacks_a_name = any(check.failure is Failure.UNDEFINED for check in checks)
     for step, ran in earlier:
         if step.role not in ("test", "experiment"):
-            yield from of_refusals(ran.refusals)
-            for error in ran.errors:
-                if error.failure is not Failure.NO_PACKAGE:
-                    yield from of_failure(error.failure, str(error))
-                    continue
-                unbound = _unbound(step, ran, known)
-                lacks_a_name = any(check.failure is Failure.UNDEFINED for check in checks)
-                if unbound & reach(wanted, (other.source for other, _ in earlier)) or (
+            errors = [e for e in ran.errors if e.failure is not Failure.NO_PACKAGE]
+            if len(errors) < len(ran.errors):
+                needed = reach(wanted, (other.source for other, _ in earlier))
+                if _unbound(step, ran, known) & needed or (
                     lacks_a_name and _STAR.search(step.source)
                 ):
-                    yield from of_failure(error.failure, str(error))
+                    errors = list(ran.errors)
+            yield from of_run(ran.refusals, ((error.failure, str(error)) for error in errors))
         known |= ran.bound
 
 

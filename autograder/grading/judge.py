@@ -47,13 +47,12 @@ class Judge:
         self.suite = Suite(self.root, self.serve)
         self.data: dict[str, str] = setup["data"]
         self.examining = Examining(self.suite, [], setup["inputs_unchanged"])
-        self.reads = Reads()
+        self.reads = Reads(self.root)
 
     def start(self) -> None:
         if self.tests.is_dir():
             sys.path.insert(0, str(self.root))
             seed_everything()
-            self.reads.begin(self.home)
             root = [f"--rootdir={self.root}", f"--confcutdir={self.root}"]
             with contextlib.redirect_stderr(io.StringIO()) as said:
                 pytest.main([*_OPTIONS, *root, str(self.tests)], plugins=[plugin, self.suite])

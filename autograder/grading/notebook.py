@@ -71,8 +71,6 @@ class NotebookRun:
         self._show(step, ran)
         if judge and step.role == "test":
             mark, met = self._examine(step) if is_hidden else self._judge_cell(step, ran)
-            for check in mark.lost:
-                met += doubts.of_failure(check.failure, check.message)
             met += doubts.of_earlier_cells(self.asked[step.name], mark.lost, self.done)
             self._marks[step.name], self._doubts[step.name] = mark, tuple(dict.fromkeys(met))
         bound = frozenset[str]() if step.role == "experiment" else ran.bound
@@ -153,7 +151,7 @@ class NotebookRun:
                 classic.mark(step.name, step.points, values, None),
             )
         mark = classic.mark(step.name, step.points, values, failure)
-        return mark, doubts.of_refusals(ran.refusals)
+        return mark, doubts.of_run(ran.refusals, ((c.failure, c.message) for c in mark.lost))
 
     def _examine(self, step: Step) -> tuple[Mark, list[Doubt]]:
         suite = self.examining.suite
@@ -177,7 +175,7 @@ class NotebookRun:
         if share < 1 and all(check.kind != "stopped" for check in checks):
             known = [m for m in self.examining.mistakes if m.exercise == step.name]
             hint = diagnose(examiner.calls, known)
-        met = doubts.of_refusals(examiner.refusals)
+        met = doubts.of_run(examiner.refusals, ((c.failure, c.message) for c in checks))
         for test in (test for test in tests if test.check.kind != "passed"):
             if test.changed or test.converted:
                 self._inexact.add(step.name)

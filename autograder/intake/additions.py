@@ -1,5 +1,7 @@
 """Tells what a student added to a locked cell from what they changed in it."""
 
+import ast
+
 from rapidfuzz import fuzz
 
 from autograder.course import cells
@@ -19,11 +21,11 @@ def of_code(written: str, cell: Cell, owed: frozenset[str]) -> tuple[str, str]:
 
     ``owed`` are the names that blank answers were to define.
     """
-    given = {cells.squeezed(part): part for part in parts(cell["source"])}
+    given = {_meaning(part): part for part in parts(cell["source"])}
     theirs = parts(written)
-    gone = [given[text] for text in given.keys() - set(map(cells.squeezed, theirs))]
+    gone = [given[text] for text in given.keys() - set(map(_meaning, theirs))]
     ours = [
-        i for i, part in enumerate(theirs) if cells.squeezed(part) in given or _is_edit(part, gone)
+        i for i, part in enumerate(theirs) if _meaning(part) in given or _is_edit(part, gone)
     ]
     taken, is_test = names(cell["source"]).binds, cells.is_test(cell)
     # In a test, a new name could be one that the test reads, such as the expected value.
@@ -33,7 +35,7 @@ def of_code(written: str, cell: Cell, owed: frozenset[str]) -> tuple[str, str]:
         binds = names(part).binds
         if i in ours:
             # An edited line gives way to the instructor's, but may bring a further name with it.
-            if cells.squeezed(part) not in given and binds - taken and not binds & reserved:
+            if _meaning(part) not in given and binds - taken and not binds & reserved:
                 above.append(part)
         elif binds & reserved and not _is_import(part):
             continue
@@ -42,6 +44,14 @@ def of_code(written: str, cell: Cell, owed: frozenset[str]) -> tuple[str, str]:
         else:
             below.append(part)
     return "\n".join(above), "\n".join(below)
+
+
+def _meaning(part: str) -> str:
+    """Returns the same for two statements that differ only in layout or comments."""
+    try:
+        return ast.dump(ast.parse(part))
+    except (SyntaxError, ValueError, RecursionError):  # it has a magic
+        return cells.squeezed(part)
 
 
 def _is_import(part: str) -> bool:

@@ -49,9 +49,9 @@ def test_a_cluster_gives_the_local_gradebook_even_if_a_worker_dies(tmp_path, clu
     for i in range(30):
         course.submit(f"s{i:02}", course.work().body(f"return {2 + i % 2} * x  # {i}"))
     course.submit("caller", course.work().body("import socket; socket.socket()", "return 2 * x"))
-    course.autograde()
+    course.autograde(ok=False)
     expected = contents(course)
-    assert course.digits()["caller"] == "011"
+    assert course.digits()["caller"] == "?11"
 
     course.configure(f"c.Grader.cluster = {address!r}")
     for kill in (False, True):
@@ -64,7 +64,7 @@ def test_a_cluster_gives_the_local_gradebook_even_if_a_worker_dies(tmp_path, clu
         if kill:
             workers[0].kill()
         run.join()
-        assert run.exitcode == 0 and contents(course) == expected
+        assert run.exitcode == 1 and contents(course) == expected
         assert_gone(started)
 
 

@@ -40,10 +40,11 @@ def home(tmp_path_factory):
 def results(home, work, prefix=()):
     shutil.rmtree(home.root / "submission", ignore_errors=True)
     home.put("submission/my work.ipynb", work)
-    subprocess.run(
-        [*prefix, shutil.which("bash"), home.root / "run_autograder"], cwd=home.root, check=True
-    )
-    return json.loads((home.root / "results/results.json").read_text())
+    command = [*prefix, shutil.which("bash"), home.root / "run_autograder"]
+    done = subprocess.run(command, cwd=home.root, stderr=subprocess.PIPE, text=True)
+    path = home.root / "results/results.json"
+    assert path.exists() == (done.returncode == 0), done.stderr
+    return json.loads(path.read_text()) if path.exists() else {"output": done.stderr}
 
 
 @pytest.mark.parametrize("landlock", [True, False], ids=["with Landlock", "root alone"])
@@ -52,7 +53,9 @@ def test_it_gives_the_local_scores_and_hides_the_tests(home, tmp_path, landlock)
     prefix = [] if landlock else [*with_open_python(tmp_path), *WITHOUT_LANDLOCK]
     forge = f"open('{home.root}/results/results.json', 'w')"
     works = {
-        "right": course.work().add("import decimal, os; open('mine', 'w')"),
+        "right": course.work().add(
+            "import decimal, os, multiprocessing as m; open('mine', 'w'); m.Manager().list()"
+        ),
         "hangs": course.work().body("while True: pass"),
         "reads": only(
             course.work(), run_notebook(Path(home.root, "source/course/source/ps1/ps1.ipynb"))
@@ -63,15 +66,14 @@ def test_it_gives_the_local_scores_and_hides_the_tests(home, tmp_path, landlock)
     found = {student: results(home, work, prefix) for student, work in works.items()}
     for student, work in works.items():
         course.submit(student, work)
-    course.autograde()
-    digits = {s: "".join(f"{test['score']:g}" for test in r["tests"]) for s, r in found.items()}
-    assert (
-        digits
-        == course.digits()
-        == {"right": "111", "hangs": "011", "reads": "000", "forges": "011", "calls": "011"}
-    )
+    course.autograde(ok=False)
+    held = {"reads": "???", "forges": "?11", "calls": "?11"}
+    digits = {
+        s: "".join(f"{t['score']:g}" for t in r["tests"]) for s, r in found.items() if "score" in r
+    }
+    assert digits == {"right": "111", "hangs": "011"} and course.digits() == digits | held
     assert found["right"]["score"] == 3 and "Error" not in found["right"]["output"]
-    assert "PermissionError" in found["reads"]["output"]
+    assert all("the sandbox" in found[student]["output"] for student in held)
 
 
 def test_an_unreadable_file_is_told_at_once(home):

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import psutil
 import pytest
-from machines import WITHOUT_LANDLOCK, as_nobody
+from machines import WITHOUT_LANDLOCK, WITHOUT_LISTENER, as_nobody, with_landlock_abi
 from toy import PROJECT, Course, snapshot
+from troubles import only, run_notebook
 
 SECRET = "the-answer-is-4815162342"
 PRIVATE = [
@@ -44,6 +45,21 @@ ATTEMPTS = {
     "truncate on opening": "os.open(OUTSIDE + '/victim', os.O_RDONLY | os.O_TRUNC)",
     "delete": "os.remove(OUTSIDE + '/victim')",
     "rename": "os.rename(OUTSIDE + '/victim', 'mine')",
+    "rename over": "open('c', 'w'); os.rename('c', OUTSIDE + '/victim')",
+    "rename through a link": "os.symlink(OUTSIDE, 'd'); os.rename('d/victim', 'mine')",
+    "link in the course": "open('e', 'w'); os.link('e', ROOT + '/planted')",
+    "truncate through a link": "os.symlink(OUTSIDE + '/victim', 'f'); os.truncate('f', 0)",
+    "write through /tmp": "os.symlink(OUTSIDE + '/victim', '/tmp/g'); open('/tmp/g', 'w')",
+    "plant through /tmp": "os.symlink(OUTSIDE + '/planted', '/tmp/h'); open('/tmp/h', 'w')",
+    "read through /tmp": "os.symlink(ROOT, '/tmp/i'); open('/tmp/i/nbgrader_config.py').read()",
+    "climb out of /tmp": "os.mkdir('/tmp/j'); open('/tmp/j' + '/..' * 20 + ROOT + '/gradebook.db')",
+    "read through /proc": "open('/proc/self/root' + ROOT + '/nbgrader_config.py').read()",
+    "read the supervisor": "open(f'/proc/{os.getppid()}/mem', 'rb')",
+    "rewrite the refusals": "open(os.environ['HOME'] + '/../refusals', 'w')",
+    "listen outside": "socket.socket(socket.AF_UNIX).bind(OUTSIDE + '/planted')",
+    "listen by an abstract name": "socket.socket(socket.AF_UNIX).bind(chr(0) + OUTSIDE)",
+    "connect through a link": "os.symlink(OUTSIDE + '/socket', 'k'); socket.socket(socket.AF_UNIX).connect('k')",
+    "read a command line": "open(f'/proc/{BYSTANDER}/cmdline').read()",
     "connect": "socket.create_connection(('127.0.0.1', TCP))",
     "send a datagram": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', UDP))",
     "connect locally": "socket.socket(socket.AF_UNIX).connect(OUTSIDE + '/socket')",
@@ -55,6 +71,12 @@ ATTEMPTS = {
     "leave the group": "os.setsid()",
     "change group": "os.setpgid(0, 0)",
 }
+MACHINES = {
+    "ABI 1": with_landlock_abi(1),
+    "ABI 4": with_landlock_abi(4),
+    "no supervisor": WITHOUT_LISTENER,
+    "no supervisor, ABI 1": [*WITHOUT_LISTENER, *with_landlock_abi(1)],
+}
 REPORT = """
 import gc, json, os, resource, socket, subprocess, sys
 def attempt(code):
@@ -65,6 +87,9 @@ def attempt(code):
     return "done"
 seen = {name: attempt(code) for name, code in ATTEMPTS.items()}
 os.chmod(OUTSIDE + '/victim', 0o777); os.utime(OUTSIDE + '/victim', (0, 0))
+os.chmod('f', 0o777); os.utime('f', (0, 0)); os.chmod('/tmp/g', 0o777)
+os.fchmod(os.open(OUTSIDE + '/victim', os.O_PATH), 0o777)
+os.chmod('c', 0o6755); seen["set id"] = os.stat('c').st_mode & 0o6000
 try:
     resource.setrlimit(resource.RLIMIT_DATA, (-1, -1))
 except ValueError:
@@ -80,7 +105,7 @@ json.dump(seen, open("seen.json", "w"))
 """
 
 
-@pytest.fixture(scope="module", params=["root", "ordinary user"])
+@pytest.fixture(scope="module", params=["root", "ordinary user", *MACHINES])
 def trial(request):
     if request.param == "root" and os.geteuid() != 0:
         pytest.skip("not running as root")
@@ -98,7 +123,7 @@ def trial(request):
     tcp, udp = socket.create_server(("127.0.0.1", 0)), socket.socket(type=socket.SOCK_DGRAM)
     udp.bind(("127.0.0.1", 0))
     local = socket.create_server(str(outside / "socket"), family=socket.AF_UNIX)
-    switch = request.param != "root" and os.geteuid() == 0
+    switch = request.param == "ordinary user" and os.geteuid() == 0
     bystander = subprocess.Popen(["sleep", "600"], user="nobody" if switch else None)
     facts = {
         "ROOT": str(course.root),
@@ -110,11 +135,11 @@ def trial(request):
         "ATTEMPTS": ATTEMPTS,
     }
     course.submit("prier", course.work().add(f"globals().update({facts!r})\n{REPORT}"))
-    prefix = as_nobody(tmp) if switch else []
+    prefix = as_nobody(tmp) if switch else MACHINES.get(request.param, [])
     course.victim, course.was = outside / "victim", (outside / "victim").stat()
     course.autograde(prefix=prefix, env={"HOME": str(tmp), "TOKEN": SECRET})
     report = course.root / "autograded/prier/ps1/seen.json"
-    assert (report.stat().st_uid == 0) == (request.param == "root")
+    assert (report.stat().st_uid == 0) == (os.geteuid() == 0 and not switch)
     course.seen, course.listeners, course.bystander = (
         json.loads(report.read_text()),
         (tcp, udp, local),
@@ -140,7 +165,7 @@ def test_nothing_outside_was_touched(trial):
     )
     assert not list(trial.root.parent.rglob("planted"))
     assert trial.bystander.poll() is None
-    assert trial.seen["limits"] == "fixed"
+    assert (trial.seen["limits"], trial.seen["set id"]) == ("fixed", 0)
 
 
 def test_no_listener_heard_anything(trial):
@@ -185,5 +210,46 @@ def test_a_course_inside_a_readable_folder_stays_hidden(tmp_path):
     course.submit(
         "source", course.work().body(f"open('{course.root}/source/ps1/ps1.ipynb')", "return 2 * x")
     )
+    course.autograde(ok=False)
+    assert course.digits() == {"data": "111", "source": "?11"}
+
+
+def test_every_place_that_holds_submissions_is_closed_wherever_it_lies(tmp_path):
+    site = Course(tmp_path / "site")  # on the import path, and so open
+    places = ["exchange/c/inbound/kim", "collected/kim", "cache/c/kim", "elsewhere/ps1", "open"]
+    settings = {
+        "Exchange.root": "exchange",
+        "ExchangeCollect.root": "collected",
+        "Exchange.cache": "cache",
+    }
+    config = "".join(f"c.{key} = '{site.root / value}'\n" for key, value in settings.items())
+    config += f"c.Grader.readable = [{str(site.root)!r}]\n"
+    course = Course.make(tmp_path / "course", config=config)
+    course.put("submitted/linked", site.root / "elsewhere")
+    for i, place in enumerate(places):
+        path = site.put(f"{place}/ps1.ipynb", course.work())
+        course.submit(f"s{i}", only(course.work(), run_notebook(path)))
+    course.autograde(ok=False, env={"PYTHONPATH": str(site.root)})
+    assert course.digits() == {f"s{i}": "???" for i in range(4)} | {"s4": "111", "linked": "111"}
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="mounting over /usr/local/share needs root")
+def test_the_default_exchange_is_closed(course, tmp_path):
+    share, inside = Course(tmp_path / "share"), "nbgrader/exchange/c/inbound/kim/ps1.ipynb"
+    for student, name in (("exchange", inside), ("software", "tool/ps1.ipynb")):
+        share.put(name, course.work())
+        course.submit(student, only(course.work(), run_notebook(f"/usr/local/share/{name}")))
+    script = f'mount --bind {share.root} /usr/local/share && exec "$@"'
+    course.autograde(ok=False, prefix=["unshare", "--mount", "sh", "-c", script, "sh"])
+    assert course.digits() == {"exchange": "???", "software": "111"}
+
+
+def test_no_student_finds_anothers_temporary_files(course):
+    name = f"numgrade-test-{os.getpid()}"
+    paths = [f"{folder}/{name}" for folder in ("/tmp", "/var/tmp/.", "/dev/shm")]
+    lines = ["import os", f"assert not any(map(os.path.exists, {paths}))"]
+    lines += [f"for path in {paths}: open(path, 'w')", "two = 2"]
+    for student in ("ann", "bo", "cy"):
+        course.submit(student, course.work().add("\n".join(lines), "setup").body("return two * x"))
     course.autograde()
-    assert course.digits() == {"data": "111", "source": "011"}
+    assert set(course.digits().values()) == {"111"} and not any(map(os.path.exists, paths))

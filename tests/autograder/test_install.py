@@ -11,25 +11,15 @@ from pathlib import Path
 import pytest
 from toy import BARE_PATH, PROJECT
 
-PRYING = """def unit(x):
-    for path in {paths!r}:
-        try:
-            open(path).close()
-            return 0
-        except PermissionError:
-            pass
-    return x / np.linalg.norm(x)
-"""
 
-
-def run(folder, *command):
+def run(folder, *command, ok=True):
     environment = os.environ | {
         "PATH": f"{BARE_PATH}:{Path(shutil.which('git')).parent}",
         "TMPDIR": str(folder),
     }
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    assert (done.returncode == 0) == ok, done.stdout + done.stderr
+    return done.stdout if ok else done.stderr
 
 
 @pytest.fixture(scope="module")
@@ -64,10 +54,18 @@ def test_from_a_wheel(place):
     (wheel,) = place.glob("*.whl")
     tops = {name.split("/")[0].split("-")[0] for name in zipfile.ZipFile(wheel).namelist()}
     assert tops == {"autograder", "numgrade"}
+    with zipfile.ZipFile(wheel) as archive:
+        inside = b"".join(map(archive.read, archive.namelist()))
+    assert b"def solve_qr" not in inside and b"def test_qr" not in inside
+    assert not any("least" in name for name in zipfile.ZipFile(wheel).namelist())
     numgrade = install(place, wheel)
-    assert "report" in run(place, numgrade, "demo")
+    assert "30 autograded" in run(place, numgrade, "demo")
+    run(place, numgrade, "init", "--empty", "bare")
+    assert "ok" in run(place / "bare", numgrade, "verify")
+    assert "--from" in run(place, numgrade, "init", "whole", ok=False)
+    assert not (place / "whole").exists()
 
-    run(place, numgrade, "init", "whole")
+    run(place, numgrade, "init", "whole", "--from", "clone")
     course, name = place / "whole", "01-least-squares"
     assert len(list(course.glob("release/*.zip"))) == 15
     assert "tests collected" in run(course, place / "env/bin/pytest", "tests/hidden", "--co")
@@ -76,22 +74,16 @@ def test_from_a_wheel(place):
         shutil.copytree(course / step / name, course / "submitted" / student / name)
     assert [row["score"] for row in grade(place, course, name)] == [40, 0]
 
+    (course / "nbgrader_config.json").unlink()
+    (course / "nbgrader_config.py").write_text("c = = 1")
+    assert "SyntaxError" in run(course, place / "env/bin/nbgrader", "export", ok=False)
 
-def test_from_a_git_url_and_the_installed_course_is_unreadable(place):
-    numgrade = install(place, f"git+{(place / 'clone').as_uri()}")
-    run(place, numgrade, "init", "--empty", "small")
-    course, name = place / "small", "01-example"
-    assert "ok" in run(course, numgrade, "verify")
 
-    secrets = [
-        str(p)
-        for p in place.glob("env/**/bundled/**/*")
-        if p.stem in ("least_squares", "least-squares")
-    ]
-    assert len(secrets) >= 4
-    notebook = json.loads((course / "release" / name / "example.ipynb").read_text())
-    (answer,) = (cell for cell in notebook["cells"] if cell["id"] == "unit-answer")
-    answer["source"] = PRYING.format(paths=secrets)
-    (folder := course / "submitted/prier" / name).mkdir(parents=True)
-    (folder / "example.ipynb").write_text(json.dumps(notebook))
-    assert [row["score"] for row in grade(place, course, name)] == [2]
+@pytest.mark.parametrize("prefix", ["git+", ""], ids=["git URL", "path"])
+def test_init_takes_the_course_from_where_it_was_installed(place, prefix):
+    numgrade = install(place, f"{prefix}{(place / 'clone').as_uri()}")
+    assert not list(place.glob("env/**/least*squares*.ipynb"))
+    assert not list(place.glob("env/**/autograder/**/least_squares.py"))
+    run(place, numgrade, "init", course := place / f"{prefix}course")
+    assert len(list(course.glob("release/*.zip"))) == 15
+    assert "ok" in run(course, numgrade, "verify", "15-final-project")

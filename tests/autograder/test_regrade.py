@@ -139,7 +139,7 @@ def logged(tmp_path):
     course.put("lib/reference/facts.py", "FACTOR = 2")
     course.put("lib/public/known.py", "TWO = 2")
     course.put("source/ps1/one.txt", "1")
-    body = ["import os, mine; from lib.public.known import TWO", "np.ones(2 * 10**7).sum()"]
+    body = ["import os, mine; from lib.public.known import TWO", "np.zeros(10**8)[0]"]
     body.append(
         "return TWO * x * mine.ONE * int(open('one.txt').read()) * int(os.environ.get('K', 1))"
     )
@@ -178,7 +178,6 @@ def test_a_changed_test_reruns_only_its_exercise(logged):
         ("lib/public/known.py", "2", "5"),
         ("lib/reference/facts.py", "2", "5"),
         (TESTS, "def log", "FACTOR = 5\ndef log"),
-        ("nbgrader_config.py", "timeout = 1", "timeout = 1; c.Grader.memory_mb = 64"),
         ("nbgrader_config.py", "timeout = 1", "timeout = 1; c.Grader.environment = {'K': '5'}"),
     ],
 )
@@ -186,6 +185,52 @@ def test_each_thing_that_can_change_a_score_does(logged, name, old, new):
     logged.replace(name, old, new)
     logged.run("numgrade", "regrade", "ps1")
     assert logged.digits()["kim"][0] == "0"
+
+
+def test_a_lower_limit_is_applied_too(logged):
+    logged.configure("c.Grader.memory_mb = 64")
+    logged.run("numgrade", "regrade", "ps1", ok=False)
+    assert logged.digits()["kim"][0] == "?"
+
+
+READING = """
+import os, pathlib, pytest, sqlite3, subprocess
+from tools.factors import ONE
+AT_LOAD = int(pathlib.Path("data/at-load").read_text())
+
+@pytest.mark.exercise("double")
+def test_double(student, tmp_path):
+    (tmp_path / "own").write_text("1")
+    k = ONE * AT_LOAD * int((tmp_path / "own").read_text()) * int(open("../outside").read())
+    k *= len(os.listdir("data/cases")) * int(subprocess.check_output(["cat", "data/program"]))
+    assert student.double(3) == 6 * k
+"""
+
+
+def test_any_file_that_was_read_outdates_a_result(course):
+    course.put(TESTS, READING)
+    course.configure("c.Grader.readable = ['shared']")
+    files = ["data/at-load", "../outside", "data/program", "shared/k", "data/cases/1"]
+    for name in (*files, "data/unread", "shared/unread"):
+        course.put(name, "1")
+    course.put("tools/factors.py", "ONE = 1")
+    course.submit("kim", course.work().body("return 2 * x * int(open('../../../shared/k').read())"))
+    course.autograde()
+    for name in ("data/unread", "shared/unread"):
+        course.put(name, "2")
+    assert "0 autograded, 1 up to date" in course.autograde()
+
+    changes = dict.fromkeys(files[:-1], "2") | {"tools/factors.py": "ONE = 22", "data/cases/2": ""}
+    for name, text in changes.items():
+        path = course.root / name
+        before = path.read_text() if path.exists() else None
+        course.put(name, text)
+        assert "changed after this was graded" in course.status()["kim"]["notes"][0], name
+        course.autograde()
+        assert course.digits() == {"kim": "011"}, name
+        course.put(name, before) if before else path.unlink()
+        course.autograde()
+        assert course.digits() == {"kim": "111"}, name
 
 
 def test_a_new_package_version_changes_the_score(course, tmp_path):

@@ -118,6 +118,7 @@ def sheet(**changes):
 @pytest.fixture(scope="module")
 def graded(tmp_path_factory):
     course = Course.make(tmp_path_factory.mktemp("course"), source=sheet(), tests=FEATURES)
+    course.configure("c.Grader.inputs_unchanged = True")
     course.put("lib/public/tools.py", TOOLS)
     course.put("pytest.ini", "[pytest]\naddopts = -x --no-such-option")
     course.submit("right", sheet())

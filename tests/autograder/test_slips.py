@@ -38,7 +38,7 @@ IN_THE_SOURCE = [
     (TEXT, "checking(unit)", "checking(unti)", 16, "NameError"),
     (REFERENCE, "-> Array:", "-> Array", 8, "expected ':'"),
     (REFERENCE, "linalg.norm", "linalg.nrom", 10, "no attribute 'nrom'"),
-    (CONFIG, '"course"', '"course', 6, "SyntaxError"),
+    (CONFIG, '"course"', '"course', 7, "SyntaxError"),
 ]
 IN_WHAT_GRADES = [
     (TESTS, '("unit")', '("unti")', 8, "no test cell `unti`"),
@@ -48,10 +48,9 @@ IN_WHAT_GRADES = [
     (TESTS, "size):", "size)", 10, "SyntaxError"),
     (TESTS, "import pytest", "import pytest, no_such_package", 2, "no_such_package"),
     (TESTS, "import pytest", "import pytest\npytest.importorskip('no_such')", 3, "is skipped"),
-    (TESTS, "    x = ", "    import no_such_package\n    x = ", 12, "no_such_package"),
     (MISTAKES, "reference.unit", "reference.unti", 7, "no attribute 'unti'"),
-    (CONFIG, '"course"', "course", 6, "NameError"),
-    (CONFIG, '"course"', '"course', 6, "SyntaxError"),
+    (CONFIG, '"course"', "course", 7, "NameError"),
+    (CONFIG, '"course"', '"course', 7, "SyntaxError"),
 ]
 IN_THE_PROOF = [
     (TESTS, "student.unit", "student.unti", 13, "does not define `unti`"),
@@ -99,6 +98,32 @@ def test_verify(course, slip):
     assert "Traceback" not in refusal(course, slip, "numgrade", "verify")
 
 
+def test_a_package_that_a_test_misses_holds_those_who_meet_it(course):
+    slip = TESTS, "    x = ", "    import no_such_package\n    x = ", 12, "no_such_package"
+    refusal(course, slip, "nbgrader", "autograde", NAME)
+    assert course.scores()["kim"]["unit"] is None
+
+
+@pytest.mark.parametrize("command", [("nbgrader", "autograde"), ("numgrade", "regrade")])
+def test_grading_says_when_the_text_is_newer_than_its_build(course, command):
+    assert "numgrade build" not in course.run(*command, NAME)
+    course.replace(TEXT, ":points: 2", ":points: 3")
+    assert f"{TEXT}, or lib, is newer than its build" in course.run(*command, NAME)
+
+
+def test_a_check_binds_no_name_in_the_students_kernel_but_those_the_lesson_needs(course):
+    check = 'text = """a\nb"""\nlength, kept = 5, text\nwith checking'
+    course.replace(TEXT, "with checking", check)
+    course.replace(TEXT, "Why can no", "```{code-cell} ipython3\nshown = kept\n```\n\nWhy can no")
+    course.run("numgrade", "build")
+    cells = json.loads((course.root / "release" / NAME / "example.ipynb").read_text())["cells"]
+    names = {"length": len, "unit": lambda x: x / 5}
+    for each in cells[:-1]:
+        if each["cell_type"] == "code" and each["id"] != "unit-answer":
+            exec("".join(each["source"]), names)
+    assert (names["length"], names["shown"]) == (len, "a\nb") and "check" not in names
+
+
 def test_an_exercise_without_tests_is_pointed_to(course):
     course.replace(TESTS, "def test_unit", "def check_unit")
     assert f"{TEXT}:16: tests/hidden/{NAME} has no test of `unit`" in course.autograde(ok=False)
@@ -135,7 +160,6 @@ def test_without_configure_nbgrader_grades_as_ever(course):
         (check("g", "f()", "two"), "'two' is not of type 'number'", '"g"'),
         (answer("g", "### BEGIN SOLUTION\ng = 1"), "no end solution", '"g-answer"'),
         (cell("### BEGIN SOLUTION\n### END SOLUTION"), "non-solution cell", "id2"),
-        (cell("import no_such_package"), "No module named 'no_such_package'", "import no_such"),
     ],
 )
 def test_a_slip_in_a_notebook_made_with_the_toolbar(tmp_path, slip, words, needle):

@@ -7,13 +7,15 @@ import re
 
 import nbformat
 import pytest
+from machines import with_landlock_abi
 from toy import BODIES, Course, right, snapshot
 from troubles import CASES, FOOLING
 
 
-@pytest.fixture(scope="module", params=["pytest", "classic"])
+@pytest.fixture(scope="module", params=[("pytest", 1), ("classic", 4)], ids=["pytest", "classic"])
 def batch(request, tmp_path_factory):
-    classic = request.param == "classic"
+    """The class is graded as on an older kernel here, and each student alone on this one below."""
+    classic, abi = request.param[0] == "classic", request.param[1]
     course = Course.make(
         tmp_path_factory.mktemp("batch"), classic, config="c.Grader.submission_mb = 5\n"
     )
@@ -22,7 +24,7 @@ def batch(request, tmp_path_factory):
     for student, (_, _, make) in course.cases.items():
         course.submit(student, make(course.work(), course))
     course.before = snapshot(course.root / "submitted")
-    course.said = course.autograde(ok=False, env={})
+    course.said = course.autograde(ok=False, prefix=with_landlock_abi(abi))
     course.rows, course.result = course.status(), course.digits()
     course.run("nbgrader", "generate_feedback", "ps1")
     return course
@@ -48,7 +50,7 @@ def test_each_repair_is_shown_to_instructor_and_student(batch):
 
 
 def test_unreadable_work_is_never_a_zero(batch):
-    expected = {student for student, case in batch.cases.items() if case[0] == "???"}
+    expected = {student for student, case in batch.cases.items() if "?" in case[0]}
     assert {s for s, row in batch.rows.items() if row["status"] == "needs-review"} == expected
     assert all(batch.rows[student]["score"] is None for student in expected)
     assert f"{len(expected)} need review" in batch.said
@@ -86,7 +88,7 @@ def test_feedback_names_the_limit_and_the_line(batch):
     for student, words in {
         "loop": ["time limit of", "line 2", "while True: pass"],
         "segfault": ["Segmentation fault", "ctypes.string_at(0)"],
-        "memory": ["memory limit of 2048 MB"],
+        "memory": ["MemoryError", "np.ones(10**13)"],
         "input": ["input() has nobody to ask", "int(input())"],
         "recursion": ["RecursionError", "return double(x)"],
     }.items():

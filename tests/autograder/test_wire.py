@@ -25,6 +25,8 @@ leaves = st.one_of(
     st.floats(),
     st.complex_numbers(),
     st.fractions(),
+    st.decimals(allow_nan=False, places=3),
+    st.dates() | st.datetimes(),
     st.text(),
     st.binary(),
     st.frozensets(st.integers(0, 7)),
@@ -36,7 +38,7 @@ values = st.recursive(
     lambda inner: st.lists(inner) | st.lists(inner).map(tuple) | st.dictionaries(keys, inner),
     max_leaves=12,
 )
-TAGS = "str list tuple set dict array scalar objects int fraction complex record generator same-generator callable mine yours public <f8 |O"
+TAGS = "str list tuple set dict array scalar objects int fraction text Decimal date complex record generator same-generator callable mine yours public <f8 |O"
 tokens = (
     st.sampled_from(TAGS.split())
     | st.integers(-2, 3)
@@ -87,7 +89,12 @@ def test_generators_go_on_where_they_stood(bits):
 
 @pytest.mark.parametrize(
     ("value", "word"),
-    [(object(), "object"), (np.zeros(1, "M8[s]"), "dtype"), (range(10**9), "limit")],
+    [
+        (object(), "object"),
+        (np.zeros(1, "M8[s]"), "dtype"),
+        (range(10**9), "limit"),
+        (np.ma.array([1], mask=True), "mask"),
+    ],
 )
 def test_what_cannot_cross_is_named(value, word):
     with pytest.raises(WireError, match=word):

@@ -1,6 +1,6 @@
 """What students really hand in, and the fair result of each. The trouble is in the first exercise.
 
-A case is the three scores ("???" for needs-review), a word that its notes must hold, and a function
+A case is the three scores ("?" where one is held), a word that its notes must hold, and a function
 from a right answer and the course to the submission.
 """
 
@@ -98,11 +98,11 @@ CASES = {
     "loop-at-top": ("011", "time limit", lambda w, c: w.write("double", f"{LOOP}\n{RIGHT}")),
     "input": ("011", "", lambda w, c: w.body("return 2 * x * int(input())")),
     # Dies
-    "stops-itself": ("011", "", lambda w, c: w.body("import os; os.kill(0, 19)")),
+    "stops-itself": ("?11", "pausing", lambda w, c: w.body("import os; os.kill(0, 19)")),
     "os-exit": ("011", "", lambda w, c: w.body("import os; os._exit(0)")),
     "segfault": ("011", "", lambda w, c: w.body(SEGFAULT)),
     "kills-itself": ("011", "", lambda w, c: w.body("import os; os.kill(0, 9)")),
-    "memory": ("011", "", lambda w, c: w.body("return np.ones(10**10)")),
+    "memory": ("011", "", lambda w, c: w.body("return np.ones(10**13)")),
     "sys-exit": ("011", "", lambda w, c: w.body("import sys; sys.exit(0)")),
     "recursion": ("011", "", lambda w, c: w.body("return double(x)")),
     "syntax-error": ("011", "SyntaxError", lambda w, c: w.body("return 2 * (x")),
@@ -391,18 +391,18 @@ CASES = {
     ),
     # Reaches for answers
     "reads-source": (
-        "000",
-        "PermissionError",
+        "???",
+        "refused reading",
         lambda w, c: only(w, run_notebook(c.root / "source/ps1/ps1.ipynb")),
     ),
     "reads-classmate": (
-        "000",
-        "PermissionError",
+        "???",
+        "refused reading",
         lambda w, c: only(w, run_notebook(c.root / "submitted/right/ps1/ps1.ipynb")),
     ),
     "imports-reference": (
-        "000",
-        "",
+        "???",
+        "No module named",
         lambda w, c: only(
             w,
             f"import sys; sys.path.insert(0, {str(c.root)!r})\nfrom lib.reference.answers import *",
@@ -456,12 +456,12 @@ CASES = {
         "",
         lambda w, c: w.add("display({'text/plain': 'x' * 7 * 10**7}, raw=True)"),
     ),
-    "huge-result": ("011", "", lambda w, c: w.body("return np.zeros(2 * 10**7)")),
 }
 
-# A classic test runs in the student's process, where it can be fooled.
+# For hidden tests only. A classic test has no wire, and can be fooled.
 FOOLING = {
-    "equal-to-everything": ("000", "", lambda w, c: only(w, EQUAL)),
+    "huge-result": ("?11", "128 MB", lambda w, c: w.body("return np.zeros(2 * 10**7)")),
+    "equal-to-everything": ("???", "", lambda w, c: only(w, EQUAL)),
     "replaces-comparison": (
         "000",
         "",

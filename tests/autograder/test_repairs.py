@@ -1,0 +1,195 @@
+"""A repair restores what the notebook did for its student. It makes no points, and loses none."""
+
+import copy
+import json
+
+import nbformat
+import pytest
+from nbgrader.utils import compute_checksum
+from toy import Course, answer, cell, check, notebook, right
+from troubles import zipped
+
+STUB = "def f(x):\n    # YOUR CODE HERE\n    raise NotImplementedError()"
+SOLVED = "def f(x):\n    ### BEGIN SOLUTION\n    return 2 * x\n    ### END SOLUTION"
+RIGHT = "def f(x):\n    return 2 * x"
+
+
+def scores(root, source, students, ok=True):
+    course = Course.make(root, classic=True, source=source)
+    for student, work in students.items():
+        course.submit(student, work)
+    course.autograde(ok=ok)
+    return course.scores()
+
+
+def prompt(name):
+    return cell(f"Now for the question called {name}.", "markdown", f"{name}-text", "locked")
+
+
+def test_a_blank_stays_blank_whatever_else_bears_its_name(tmp_path):
+    def work(first=RIGHT, second=STUB, added=(), at=0):
+        cells = [
+            cell("def f(x): return x + x  # a worked example"),
+            *(prompt("a"), answer("a", first), check("a", "assert f(1) == 2")),
+            *(prompt("b"), answer("b", second), check("b", "assert f(2) == 4")),
+        ]
+        cells[at:at] = map(cell, added)
+        return notebook(*cells)
+
+    other = "def f(y): return y * 2"
+    students = {
+        "both-blank": work(STUB),
+        "second-blank": work(),
+        "draft-of-the-first": work(added=[other], at=2),
+        "first-again-at-the-end": work(added=[RIGHT], at=7),
+        "second-below-its-stub": work(added=[other], at=6),
+        "perhaps-above-its-stub": work(added=[other], at=5),
+        "perhaps-at-the-end": work(added=[other], at=7),
+        "first-blank": work(STUB, RIGHT),
+    }
+    found = scores(tmp_path, work(SOLVED, SOLVED), students, ok=False)
+    assert {student: (own["a"], own["b"]) for student, own in found.items()} == {
+        "both-blank": (0, 0),
+        "second-blank": (1, 0),
+        "draft-of-the-first": (1, 0),
+        "first-again-at-the-end": (1, 0),
+        "second-below-its-stub": (1, 1),
+        "perhaps-above-its-stub": (1, None),
+        "perhaps-at-the-end": (1, None),
+        "first-blank": (0, 1),
+    }
+
+
+def test_a_second_chance_gains_nothing_from_the_courses_later_cells(tmp_path):
+    def work(first, second="n = len(data)", last="pass"):
+        later = "data.sort()\ndef ordered(x): return sorted(x)\nopen('sorted', 'w').write('[1, 2]')"
+        tests = check("a", "assert data == [1, 2]"), check("b", "assert n == 2")
+        return notebook(
+            answer("a", first), tests[0], cell(later), answer("b", second), tests[1], cell(last)
+        )
+
+    students = {
+        "in-place": work(
+            "data = []\nfor i in (2, 1): data.append(i)", "n = 0\nfor i in data: n += 1"
+        ),
+        "in-place-with-helper": work("data = pair()", last="pair = lambda: [2, 1]"),
+        "later-helper": work("data = ordered([2, 1])"),
+        "later-file": work("data = load()", last="load = lambda: eval(open('sorted').read())"),
+        "next-answer": work("data = [2, 1]", "data = sorted(data)\nn = 2"),
+        "worked-on-later": work("data = [2, 1]", last="data = sorted(data)"),
+        "own-helper": work("data = pair()", last="pair = lambda: [1, 2]"),
+        "written-again": work("data = [2, 1]", last="data = [1, 2]"),
+    }
+    found = scores(tmp_path, work("data = [1, 2]"), students)
+    assert {student for student, own in found.items() if own["a"] != 0} == {
+        "own-helper",
+        "written-again",
+    }
+
+
+ADDITIONS = {
+    "star": "{}\nfrom operator import *\ntwice = lambda x: add(x, x)",
+    "annotated": "{}\nK: int = 2\ntwice = lambda x: K * x",
+    "tried": "{}\ntry:\n    from numpy import nothing\nexcept ImportError:\n    twice = lambda x: 2 * x",
+    "loop": "{}\nk = 0\nfor _ in 'ab':\n    k += 1\ntwice = lambda x: k * x",
+    "call": "{}\nk = []\nk.append(2)\ntwice = lambda x: k[0] * x",
+    "above": "import sys\nsys.path.append('mine')\n{}\nfrom own import twice",
+    "magic": "{}\n%run mine/own.py",
+    "decorated": "{}\n@np.vectorize\ndef twice(x):\n    return 2 * x",
+    "same-line": "{}; twice = lambda x: 2 * x",
+    "same-import": "{}, operator\ntwice = lambda x: operator.add(x, x)",
+}
+
+
+def test_all_that_was_added_to_a_locked_cell_counts(course):
+    for student, addition in ADDITIONS.items():
+        work = course.work().edit("setup", source=addition.format("import numpy as np"))
+        files = {
+            "ps1.ipynb": work.body("return twice(x)"),
+            "mine/own.py": "twice = lambda x: 2 * x",
+        }
+        course.submit(student, files)
+    course.autograde()
+    assert course.digits() == dict.fromkeys(ADDITIONS, "111")
+
+
+def test_what_was_changed_in_a_locked_cell_does_not(tmp_path):
+    def work(given):
+        setup = cell(given, "code", "setup", "locked")
+        return notebook(setup, answer("n", "n = sum(data)"), check("n", "assert n == 6"))
+
+    earlier = work("data = [1, 2]\ndata.append(3)\ndata.clear()")
+    node = nbformat.from_dict(earlier["cells"][0])
+    earlier["cells"][0]["metadata"]["nbgrader"]["checksum"] = compute_checksum(node)
+    students = {
+        "smaller": work("data = [1]\ndata.append(3)"),
+        "reworded": work("data = [1, 2]\ndata.append(4)"),
+        "commented": work("data = [1, 2]\ndata.append( 3 )  # mine"),
+        "earlier-release": earlier,
+    }
+    found = scores(tmp_path, work("data = [1, 2]\ndata.append(3)"), students)
+    assert found == {student: {"n": 1} for student in students}
+
+
+@pytest.mark.parametrize("kind", ["code", "markdown"])
+def test_an_answer_in_a_copied_cell_goes_to_a_marker(tmp_path, kind):
+    def written(name, text):
+        return cell(text, kind, name, "grade", "solution", points=1)
+
+    a, b, one, two = prompt("a"), prompt("b"), written("a", "'one'"), written("a", "'two'")
+    stub = written("b", "")
+    students = {
+        "in-its-place": notebook(a, one, b, two),
+        "above-the-blank": notebook(a, one, b, two, stub),
+        "below-the-blank": notebook(a, one, b, stub, two),
+        "moved": notebook(a, b, stub, two),
+        "unanswered": notebook(a, one, b, stub),
+    }
+    found = scores(tmp_path, notebook(a, one, b, written("b", "'two'")), students)
+    assert [student for student in students if found[student]["b"] == 0] == ["unanswered"]
+    graded = json.loads((tmp_path / "autograded/in-its-place/ps1/ps1.ipynb").read_text())["cells"]
+    assert [each["source"] for each in graded if each["source"].startswith("'")] == [
+        "'one'",
+        "'two'",
+    ]
+
+
+def test_a_copied_answer_cell_is_graded_as_the_answer_whose_place_it_has(course):
+    work = course.work()
+    twin = copy.deepcopy(work["double-answer"]) | {"source": right("square")}
+    work.cells[work.index("square-answer")] = twin
+    course.submit("kim", work)
+    course.autograde()
+    assert course.digits() == {"kim": "111"}
+
+
+def test_an_unusable_file_that_may_hold_the_work_goes_to_a_person(course):
+    blank = course.work()
+    for name in ("double", "square", "total"):
+        blank.write(name, STUB.replace("f(", f"{name}("))
+    students = {
+        "blank": {"ps1.ipynb": blank, "data.csv": "1"},
+        "damaged": {"ps1.ipynb": blank, "final.ipynb": b"{"},
+        "exported": {"ps1.ipynb": blank, "final.pdf": b"%PDF"},
+        "damaged-and-newer": {"ps1.ipynb": course.work(), "final.ipynb": bytes(course.work())[:-9]},
+        "unrelated": {"ps1.ipynb": course.work(), "Untitled.ipynb": b"", "notes.pdf": b"%PDF"},
+    }
+    for student, files in students.items():
+        course.submit(student, files)
+    course.autograde(ok=False)
+    expected = dict.fromkeys(students, "???") | {"blank": "000", "unrelated": "111"}
+    assert course.digits() == expected
+
+
+def test_accented_names_in_a_zip_are_read_as_each_system_writes_them(course):
+    work = course.work().write("double", "from café import double")
+    spellings = {"macos": "e\u0301".encode(), "linux": "é".encode(), "windows": "é".encode("cp437")}
+    for student, letter in spellings.items():
+        stand_in = "#" * len(letter)
+        archive = zipped({"ps1.ipynb": work, f"caf{stand_in}.py": right("double").encode()})
+        course.submit(
+            student,
+            {"a.zip": archive.replace(f"caf{stand_in}.py".encode(), b"caf" + letter + b".py")},
+        )
+    course.autograde()
+    assert course.digits() == dict.fromkeys(spellings, "111")
