@@ -1,5 +1,6 @@
 """Commands for writing a course."""
 
+import gc
 import os
 from pathlib import Path
 from typing import Annotated
@@ -15,6 +16,7 @@ def demo() -> None:
     with reported():
         from autograder.authoring.demo import run_demo
 
+        gc.freeze()  # what the imports made is never garbage
         run_demo()
 
 

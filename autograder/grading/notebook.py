@@ -88,7 +88,7 @@ class NotebookRun:
 
     def _run_aside(self, step: Step) -> Ran:
         """So that it leaves no trace on the notebook."""
-        link = self.session.borrow()
+        link = self.session.borrow(for_calls=False)
         try:
             ran = link.run(replace(self._cell(step), protected=names(step.source).binds))
         except Stopped as stopped:
@@ -157,7 +157,7 @@ class NotebookRun:
         suite = self.examining.suite
 
         def borrow() -> Link:
-            link = self.session.borrow()
+            link = self.session.borrow(for_calls=True)
             if forbidden := {*step.forbid, *suite.forbidden(step.name)}:
                 link.ask("forbid", sorted(forbidden))
             return link

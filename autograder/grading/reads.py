@@ -8,9 +8,10 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from autograder.sandbox.policy import ENGINE
+from autograder.bundle import PACKAGE
 
 _LISTING = ("os.listdir", "os.scandir")
+_EVENTS = {"open", "sqlite3.connect", "subprocess.Popen", *_LISTING}
 
 
 class Reads:
@@ -19,23 +20,20 @@ class Reads:
     def __init__(self, root: Path) -> None:
         self._root = f"{root}/"
         packages = [entry for entry in sys.path if entry.endswith("-packages")]
-        libraries = (os.path.dirname(os.__file__), *packages, ENGINE, "/proc", "/sys", "/dev")
+        libraries = (os.path.dirname(os.__file__), *packages, PACKAGE, "/proc", "/sys", "/dev")
         self._ignored = tuple(f"{folder}/" for folder in libraries)
         self._read: set[str] = set()
         self._written: set[str] = set()
-        sys.addaudithook(self._notice)
+        sys.addaudithook(lambda event, args: event in _EVENTS and self._notice(event, args))
 
     def paths(self) -> set[str]:
         return self._read - self._written
 
     def _notice(self, event: str, args: tuple[Any, ...]) -> None:
-        if event in ("open", "sqlite3.connect", *_LISTING):
-            named, is_write = args[:1], event == "open" and args[2] & (os.O_WRONLY | os.O_CREAT)
-        elif event == "subprocess.Popen":  # what another program reads is known only by name
-            named, is_write = args[1], False
-        else:
-            return
-        caller = sys._getframe(1)
+        # What another program reads is known only if its command names it.
+        named = args[1] if event == "subprocess.Popen" else args[:1]
+        is_write = event == "open" and args[2] & (os.O_WRONLY | os.O_CREAT)
+        caller = sys._getframe(2)
         if event in _LISTING and caller.f_code.co_filename.startswith("<frozen importlib"):
             return  # it looks for a module, in folders that change with every run
         for name in (name for name in named if isinstance(name, str | bytes | os.PathLike)):

@@ -32,7 +32,10 @@ class Scratch:
         """Returns them as they stood before the notebook ran."""
         self.remove()
         root = Path(tempfile.mkdtemp(prefix="", dir=self.home))
-        self.folders = folders = Folders(root, Path(self.job.origin))
+        # Each folder takes time to make, so the mirror reaches no higher than it has to.
+        course = os.path.normpath(f"{self.job.origin}/../../..")
+        top = Path(os.path.commonpath([course, *map(os.path.dirname, self.data)]))
+        self.folders = folders = Folders(root, Path(self.job.origin), top)
         work, files = folders.work, overlay(self.job.files, self.earlier)
         shutil.copytree(self.home / "files", work, copy_function=shutil.copy)
         write_tree(work, files)
@@ -43,7 +46,7 @@ class Scratch:
         if (library := self.home / "public" / "lib" / "public").exists():
             _link(work, work / "lib" / "public", library)
         for path, tree in sorted(self.data.items()):
-            _link(folders.mirror, folders.mirror / path.lstrip("/"), tree)
+            _link(folders.mirror, folders.mirror / Path(path).relative_to(top), tree)
             if Path(path).is_relative_to(Path.home()):
                 _link(folders.home, folders.home / Path(path).relative_to(Path.home()), tree)
         self._given = _listing(work)

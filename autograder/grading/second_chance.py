@@ -89,6 +89,9 @@ def _chances(
     lacking = [
         step for step, ran in code if any(e.failure is Failure.UNDEFINED for e in ran.errors)
     ]
+    lacked_a_name = lacking or any(check.failure is Failure.UNDEFINED for check in mark.lost)
+    if not lacked_a_name and all(step.role != "added" for step, _ in later):
+        return
     sources = [step.source for step, _ in code]
     wanted = reach(asked, sources)
 
@@ -102,7 +105,6 @@ def _chances(
         ]
         return [*cells, *(replace(step, protected=mended) for step in lacking)] if cells else []
 
-    lacked_a_name = lacking or any(check.failure is Failure.UNDEFINED for check in mark.lost)
     if lacked_a_name and (cells := with_helpers(frozenset())):
         yield cells
     # An answer is mended by writing it again, in a cell that the student added.

@@ -2,13 +2,27 @@
 
 import ast
 
+from nbformat import NotebookNode
+from nbgrader.utils import compute_checksum
 from rapidfuzz import fuzz
 
 from autograder.course import cells
 from autograder.course.cells import Cell
 from autograder.course.names import imports, names, parts
+from autograder.intake.parse import joined
 
 _EDITED = 80  # the percentage of likeness from which a statement is one of the course's, reworded
+
+
+def is_as_released(cell: Cell) -> bool:
+    """Goes by the checksum in the student's copy: the instructor may have changed theirs since."""
+    try:
+        grading = cell["metadata"]["nbgrader"]
+        metadata = NotebookNode(nbgrader=grading)
+        node = NotebookNode(cell | {"source": joined(cell["source"]), "metadata": metadata})
+        return bool(grading["checksum"] == compute_checksum(node))
+    except (TypeError, ValueError, LookupError, AttributeError, OverflowError):
+        return False
 
 
 def of_text(written: str, cell: Cell) -> str:
@@ -24,9 +38,7 @@ def of_code(written: str, cell: Cell, owed: frozenset[str]) -> tuple[str, str]:
     given = {_meaning(part): part for part in parts(cell["source"])}
     theirs = parts(written)
     gone = [given[text] for text in given.keys() - set(map(_meaning, theirs))]
-    ours = [
-        i for i, part in enumerate(theirs) if _meaning(part) in given or _is_edit(part, gone)
-    ]
+    ours = [i for i, part in enumerate(theirs) if _meaning(part) in given or _is_edit(part, gone)]
     taken, is_test = names(cell["source"]).binds, cells.is_test(cell)
     # In a test, a new name could be one that the test reads, such as the expected value.
     reserved = names(cell["source"]).needs - owed if is_test else frozenset()

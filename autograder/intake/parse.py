@@ -6,9 +6,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from nbformat import NotebookNode
-from nbgrader.utils import compute_checksum
-
 from autograder.course.cells import squeezed
 from autograder.intake import Unreadable
 
@@ -33,7 +30,7 @@ class Written:
     outputs: Any = field(default=(), compare=False)
     attachments: Any = field(default=None, compare=False)
     executed: bool = field(default=False, compare=False)
-    as_released: bool = field(default=False, compare=False)  # by the checksum that it carries
+    whole: Any = field(default=None, compare=False)  # the cell as it came
 
     @cached_property
     def text(self) -> str:
@@ -88,19 +85,8 @@ def _cell(cell: dict[str, Any]) -> Written:
         outputs=cell.get("outputs"),
         attachments=cell.get("attachments"),
         executed=cell.get("execution_count") is not None,
-        as_released=_matches_checksum(cell),
+        whole=cell,
     )
-
-
-def _matches_checksum(cell: dict[str, Any]) -> bool:
-    """The instructor may have changed the cell since this copy was released."""
-    try:
-        grading = cell["metadata"]["nbgrader"]
-        metadata = NotebookNode(nbgrader=grading)
-        node = NotebookNode(cell | {"source": joined(cell["source"]), "metadata": metadata})
-        return bool(grading["checksum"] == compute_checksum(node))
-    except (TypeError, ValueError, LookupError, AttributeError, OverflowError):
-        return False
 
 
 def _at(value: Any, *path: str | int) -> Any:

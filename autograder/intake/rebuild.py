@@ -155,7 +155,7 @@ def _restored(match: Match, i: int, added: dict[int, list[Written]], repairs: _R
         cell["metadata"]["numgrade"] = {"origin": "edited"}
         return cell | _content(written, cell["cell_type"])
     repairs.add("Differs from the instructor's cell, which was used", cell)
-    if written.as_released:
+    if additions.is_as_released(written.whole):
         return cell
     unanswered = (k for k in match.sheet.expected if match.is_blank(k, match.found.get(k)))
     owed = frozenset[str]().union(*(match.sheet.expected[k] for k in unanswered))

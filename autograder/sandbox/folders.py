@@ -11,12 +11,13 @@ from pathlib import Path
 class Folders:
     """``origin`` is the folder in which stock nbgrader would run the notebook.
 
-    The working folder has that path inside ``mirror``, so that relative paths lead where they do
-    at home: to links to whatever the course has made readable.
+    ``mirror`` stands for the real folder ``top``, and has the working folder at that same place.
+    So relative paths lead where they do at home: to links to what the course has made readable.
     """
 
     root: Path
     origin: Path
+    top: Path
 
     @property
     def mirror(self) -> Path:
@@ -24,7 +25,7 @@ class Folders:
 
     @property
     def work(self) -> Path:
-        return self.mirror / self.origin.relative_to("/")
+        return self.mirror / self.origin.relative_to(self.top)
 
     @property
     def home(self) -> Path:

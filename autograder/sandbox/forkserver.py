@@ -37,12 +37,12 @@ def can_fork() -> bool:
     with contextlib.suppress(ChildProcessError):
         os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
         return False
-    threads = os.listdir("/proc/self/task")
-    if len(threads) > 1:  # that of pyarrow's allocator is made to be forked
-        names = (Path("/proc/self/task", thread, "comm").read_text() for thread in threads)
-        with contextlib.suppress(OSError):
-            return sum(name != "jemalloc_bg_thd\n" for name in names) == 1
-    return len(threads) == 1
+    if os.stat("/proc/self/task").st_nlink == 3:  # one more than an empty folder has
+        return True
+    with contextlib.suppress(OSError):  # the thread of pyarrow's allocator is made to be forked
+        names = [path.read_text() for path in Path("/proc/self/task").glob("*/comm")]
+        return sum(name != "jemalloc_bg_thd\n" for name in names) == 1
+    return False
 
 
 def live(work: Callable[[], object]) -> NoReturn:
@@ -63,6 +63,9 @@ def live(work: Callable[[], object]) -> NoReturn:
 def serve(control: socket.socket, work: Callable[[socket.socket], object]) -> None:
     """Fork for each request on ``control``, until it closes."""
     adopt_orphans()
+    gc.collect()
+    with contextlib.suppress(AttributeError):  # only glibc has it
+        libc.malloc_trim(0)  # a fork takes time for each page
     gc.freeze()  # a collection in a child would copy every page of the parent
     children: dict[socket.socket, int] = {}
     selector = selectors.PollSelector()

@@ -35,7 +35,7 @@ def host_notebook(connection: socket.socket, setup: dict[str, Any]) -> None:
         return  # the run was stopped meanwhile
     trace, sockets = fds
     order = json.loads(Channel(connection).receive())
-    folders = Folders(Path(order["root"]), Path(order["origin"]))
+    folders = Folders(*map(Path, order["folders"]))
     for fd in (*fds, connection.fileno()):
         os.set_inheritable(fd, False)
     _set_limits(setup["limits"])
@@ -78,7 +78,7 @@ def host_notebook(connection: socket.socket, setup: dict[str, Any]) -> None:
     notebook = Notebook(trace, socket.socket(fileno=sockets), folders, order["own_files"])
     if not supervised:
         unsupervised.install(notebook.note_unseen)
-    connection.sendall(b".")  # from here on, a crash is the notebook's
+    connection.sendall(f".{os.getpid()}".encode())  # from here on, a crash is the notebook's
     notebook.serve(connection)
 
 
@@ -109,7 +109,7 @@ class Notebook:
         operations = {op.__name__: op for op in (self.run, self.lend, self.get, self.forbid)}
         self.pid = self.shell.capture.pid = os.getpid()
         self.connections.append(connection)
-        self.peer = Guest(Channel(connection), dict(operations.items()), self.shell.as_in_a_cell)
+        self.peer = Guest(Channel(connection), dict(operations.items()))
         self.peer.serve()
 
     def _hang_up(self) -> None:
@@ -133,7 +133,7 @@ class Notebook:
         if os.getpid() != self.pid:  # a cell forked; only one copy may go on
             os._exit(0)
 
-    def lend(self) -> int:
+    def lend(self, for_calls: bool) -> int:
         """Serves the socket that was just passed, and returns the exit code of whoever did.
 
         That is a fork if one can serve, so that tests leave no trace. Otherwise it is this process.
@@ -141,16 +141,23 @@ class Notebook:
         _, (fd,), _, _ = socket.recv_fds(self.sockets, 1, 1)
         os.set_inheritable(fd, False)
         with socket.socket(fileno=fd) as connection:
+            serve = functools.partial(self.serve, connection)
+            if for_calls:  # a cell enters the loop by itself
+                serve = functools.partial(self.shell.as_in_a_cell, serve)
             if not forkserver.can_fork() or (self.shell.loop and not self.shell.loop.is_idle()):
                 Channel(connection).send(b"in place")
                 with contextlib.suppress(EOFError):
-                    self.serve(connection)
+                    serve()
                 self.connections.remove(connection)
                 return 0
             if (child := repeatable.fork()) == 0:
                 Channel(connection).send(b"fork")
-                forkserver.live(lambda: self.serve(connection))
-        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+                forkserver.live(serve)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        with contextlib.suppress(ChildProcessError):
+            while True:  # the fork's own children, which are being killed too
+                os.wait()
+        return status
 
     def get(self, name: str) -> Any:
         if name not in self.shell.user_ns:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgpack
 
+from autograder.bundle import PACKAGE
 from autograder.sandbox import kernel, policy
 from autograder.sandbox.confine import SCOPES_ABI, Confinement
 from autograder.sandbox.policy import Policy
@@ -19,7 +20,7 @@ ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", 
 MAX_CORES = 4  # that student code is told of, so that `n_jobs=-1` keeps to the limits anywhere
 _INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TZ")
 # The kernel's environment need hold neither numgrade nor msgpack, so both are loaded by path.
-_BY_PATH = [("autograder", str(policy.ENGINE / "__init__.py")), ("msgpack", msgpack.__file__)]
+_BY_PATH = [("autograder", str(PACKAGE / "__init__.py")), ("msgpack", msgpack.__file__)]
 _BOOT = f"""
 import importlib.util, runpy, sys
 for name, file in {_BY_PATH}:

@@ -45,8 +45,9 @@ class Watch:
     for a processor or a disk is not charged, so a busy machine changes no grade.
     """
 
-    def __init__(self, group: int, folders: Folders, limits: Limits) -> None:
+    def __init__(self, group: int, notebook: int, folders: Folders, limits: Limits) -> None:
         self.group, self.folders, self.limits = group, folders, limits
+        self.notebook = notebook
         self._writable, self._refusals = list(map(str, folders.writable)), str(folders.refusals)
         self._given = self._disk()
         self.allow(limits.seconds)
@@ -65,6 +66,10 @@ class Watch:
                 if os.getpgid(pid) == self.group:
                     found.append(pid)
         return found
+
+    def newcomers(self) -> list[int]:
+        """Returns the members other than the supervisor and the notebook."""
+        return [pid for pid in self.members() if pid not in (self.group, self.notebook)]
 
     def await_exit(self, seconds: float) -> None:
         """A process hangs up before it has ended. Killing it then would hide its own exit code."""

@@ -110,7 +110,7 @@ class Paths:
         # A folder of the real /tmp that holds the course or this sandbox stays what it is.
         known = (*rules.readable, *rules.hidden, str(folders.root))
         self.kept = {match.group(1, 2) for p in known if (match := _TEMPORARY.fullmatch(p))}
-        self.stand_ins = {folders.mirror: "/", folders.home: real_home}
+        self.stand_ins = {folders.mirror: str(folders.top), folders.home: real_home}
         self.read: set[str] = set()
 
     def handle(self, request: Request) -> None:

@@ -129,15 +129,6 @@ class Guest(Peer):
 
     guard: Callable[[], AbstractContextManager[Any]] = nullcontext
 
-    def __init__(
-        self,
-        channel: Channel,
-        exports: dict[Key, Callable[..., Any]],
-        as_in_a_cell: Callable[[Callable[[], Any]], Any],
-    ) -> None:
-        super().__init__(channel, exports)
-        self.as_in_a_cell = as_in_a_cell
-
     def resolve(self, kind: str, key: Key) -> Callable[..., Any]:
         return pkgutil.resolve_name(str(key)) if kind == "public" else super().resolve(kind, key)
 
@@ -151,13 +142,9 @@ class Guest(Peer):
         names = [*known, *(f"number {i + 1}" for i in range(len(known), len(args)))]
         inputs = dict(zip(names, args, strict=False)) | kwargs
         before = {name: self._fingerprint(value) for name, value in inputs.items()}
-
-        def call() -> Any:
-            with self.guard():
-                return function(*args, **kwargs)
-
         try:
-            value = self.as_in_a_cell(call)
+            with self.guard():
+                value = function(*args, **kwargs)
         except BaseException as exception:
             return Reply(None, errors.describe(exception), ())
         changed = [name for name in inputs if self._fingerprint(inputs[name]) != before[name]]

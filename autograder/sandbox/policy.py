@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from autograder.bundle import PACKAGE
 from autograder.sandbox.kernel import Python
 from autograder.sandbox.limits import Limits
 
-ENGINE = Path(__file__).resolve().parents[1]
 _SYSTEM = """
     bin sbin lib lib64 dev/zero dev/full dev/random dev/urandom
     etc/alternatives etc/fonts etc/group etc/hosts etc/host.conf etc/hostname etc/ld.so.*
@@ -71,7 +71,7 @@ def closed(policy: Policy, python: Python, home: Path) -> set[Path]:
     prefixes = ("/usr", "/usr/local", sys.prefix, *python.prefixes)
     exchanges = [Path(prefix, "share", "nbgrader") for prefix in prefixes]
     runs = home.parent.glob("numgrade-*")
-    paths = (*map(Path, policy.hidden), ENGINE, *runs, *(p for p in exchanges if p.exists()))
+    paths = (*map(Path, policy.hidden), PACKAGE, *runs, *(p for p in exchanges if p.exists()))
     return {path.resolve() for path in paths}
 
 

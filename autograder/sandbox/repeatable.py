@@ -3,8 +3,10 @@
 import contextlib
 import os
 import random
+from typing import Any
 
 _entropy = random.Random(0)  # stands in for the system's
+_copying: list[Any] = []
 
 
 def seed_everything() -> None:
@@ -22,16 +24,23 @@ def part_ways_at_forks() -> None:
     """As at home, the workers of a pool do not all draw the same."""
 
     def in_child() -> None:
-        _entropy.seed(_entropy.getrandbits(64))
-        random.seed(_entropy.getrandbits(64))
+        if not _copying:
+            _entropy.seed(_entropy.getrandbits(64))
+            random.seed(_entropy.getrandbits(64))
 
-    os.register_at_fork(after_in_child=in_child, after_in_parent=_entropy.random)
+    def in_parent() -> None:
+        if not _copying:
+            _entropy.random()
+
+    os.register_at_fork(after_in_child=in_child, after_in_parent=in_parent)
 
 
 def fork() -> int:
     """Forks a copy in which every generator goes on where it stood."""
-    states = [(source, source.getstate()) for source in (random, _entropy)]
-    pid = os.fork()
-    for source, state in states:
-        source.setstate(state)
-    return pid
+    _copying.append(random.getstate())  # `random` seeds itself anew in a child
+    try:
+        if (pid := os.fork()) == 0:
+            random.setstate(_copying[-1])
+        return pid
+    finally:
+        _copying.pop()

@@ -70,8 +70,8 @@ class Session:
         self.close()
         return self.run(cell)
 
-    def borrow(self) -> Link:
-        """Returns a link to the notebook as it stands, for a test. End it before the next.
+    def borrow(self, for_calls: bool) -> Link:
+        """Returns a link to the notebook, for calls or for a cell. End it before the next.
 
         It leads to a disposable fork, unless the notebook has threads or processes of its own.
         """
@@ -81,28 +81,24 @@ class Session:
             parent.watch.allow(self.limits.seconds)
             with theirs, contextlib.suppress(ConnectionError):
                 socket.send_fds(self._sockets, [b"s"], [theirs.fileno()])
-            older = parent.watch.members()
             with contextlib.suppress(Stopped):
-                is_fork = parent.guarded(partial(self._ask_to_lend, parent, ours))
-                end = partial(self._give_back, parent, ours, older if is_fork else None)
+                is_fork = parent.guarded(partial(self._ask_to_lend, parent, ours, for_calls))
+                end = partial(self._give_back, parent, ours, is_fork)
                 return Link(ours, parent.watch, parent.trace, end)
             ours.close()
 
-    def _ask_to_lend(self, parent: Link, sock: socket.socket) -> bool:
+    def _ask_to_lend(self, parent: Link, sock: socket.socket, for_calls: bool) -> bool:
         """The reply to this call comes only when the loan ends."""
-        parent.peer.channel.send(Writer(parent.peer).dumps(("call", "lend", (), {})))
+        parent.peer.channel.send(Writer(parent.peer).dumps(("call", "lend", (for_calls,), {})))
         return Channel(sock, parent.watch.poll).receive() == b"fork"
 
-    def _give_back(
-        self, parent: Link, sock: socket.socket, older: list[int] | None, why: Parting
-    ) -> int:
-        """``older`` are the processes from before the fork; None if there was no fork."""
-        if older is None and why is not Parting.FINISHED:
+    def _give_back(self, parent: Link, sock: socket.socket, is_fork: bool, why: Parting) -> int:
+        if not is_fork and why is not Parting.FINISHED:
             sock.close()
             return parent.end(why)
         if why is Parting.HUNG_UP:
             select.select([parent.peer.channel.sock], [], [], EXIT_SECONDS)
-        for pid in () if older is None else {*parent.watch.members()}.difference(older):
+        for pid in parent.watch.newcomers() if is_fork else ():
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
         sock.close()
@@ -145,21 +141,21 @@ class Session:
         self._sockets, their_sockets = socket.socketpair()
         for release in (partial(os.close, trace), self._sockets.close):
             self._held.callback(release)
-        places = {"root": str(folders.root), "origin": str(folders.origin)}
-        order, answer = json.dumps(places | {"own_files": list(self.own_files)}), b""
+        places = [str(path) for path in vars(folders).values()]
+        order, answer = json.dumps({"folders": places, "own_files": list(self.own_files)}), b""
         with their_sockets, contextlib.suppress(ConnectionError, EOFError):
             socket.send_fds(child.connection, [b"s"], [their_trace, their_sockets.fileno()])
             Channel(child.connection).send(order.encode())
             answer = child.connection.recv(4096)
         os.close(their_trace)
-        if answer != b".":
+        if not answer.startswith(b"."):
             child.end()
             raise (
                 NoSandbox(answer[1:].decode())
                 if answer
                 else MachineError("a sandbox did not start")
             )
-        watch = Watch(child.pid, folders, self.limits)
+        watch = Watch(child.pid, int(answer[1:]), folders, self.limits)
 
         def end(why: Parting) -> int:
             if why is Parting.HUNG_UP:

@@ -45,7 +45,6 @@ class Supervisor:
         ``theirs`` closes here the descriptors that are the child's alone.
         """
         self.rules.give_up_rights(self.folders)
-        forkserver.adopt_orphans()
         outside, inside = socket.socketpair()
         if child := os.fork():
             signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
@@ -53,6 +52,7 @@ class Supervisor:
             inside.close()
             self._supervise(child, socket.recv_fds(outside, 1, 1)[1])
         forkserver.die_with_parent()
+        forkserver.adopt_orphans()  # so that every process of the sandbox stays a descendant
         for fd in self.logs.values():
             os.close(fd)
         with outside, inside:
@@ -66,9 +66,7 @@ class Supervisor:
         self.child = child
         for listener in listeners:
             threading.Thread(target=self._listen, args=(listener,), daemon=True).start()
-        while (ended := os.wait())[0] != child:
-            pass
-        status = os.waitstatus_to_exitcode(ended[1])
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         if status < 0:
             with contextlib.suppress(OSError):
                 signal.signal(-status, signal.SIG_DFL)
