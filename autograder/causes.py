@@ -18,6 +18,7 @@ class Failure(Enum):
     ASSERTION = "assertion"
     UNANSWERED = "unanswered"  # a stub ran
     UNDEFINED = "undefined"  # a name was not bound
+    NO_FILE = "no file"
     FORBIDDEN = "forbidden"  # a library function that the exercise forbids ran
     EXITED = "exited"
     TIME_LIMIT = "time limit"

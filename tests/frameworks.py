@@ -69,6 +69,8 @@ def test_right_answers_earn_all_and_wrong_ones_nothing(tmp_path, classic, import
     course.put("jupyter/kernels/frameworks/kernel.json", json.dumps({"argv": argv}))
     expected = {}
     for name, code in ANSWERS.items():
+        if imports and "environ" in code:
+            continue  # JAX is loaded by then, at home too
         for power, tried in ((2, False), (2, True), (3, False), (3, True)):
             student = f"{name}-{power}{'-tried' * tried}"
             course.submit(student, work(code.replace("POWER", str(power)), classic, tried, imports))

@@ -9,7 +9,7 @@ from autograder.grading.job import Step
 from autograder.grading.result import Check
 from autograder.sandbox.link import Ran
 
-_STAR = re.compile(r"^\s*from +[\w.]+ +import +\*", re.MULTILINE)
+_BINDS_UNSEEN = re.compile(r"^\s*(from +[\w.]+ +import +\*|%run\b)", re.MULTILINE)
 _OPENINGS = {
     Cause.MACHINE: "a package is missing here",
     Cause.SANDBOX: "the sandbox stopped it",
@@ -34,19 +34,21 @@ def of_earlier_cells(
     """``wanted`` are the names that the test reads.
 
     What the sandbox denied a cell may show anywhere later, through a file or a program's output. A
-    missing package shows only in the names that its cell failed to bind.
+    missing package shows only in what its cell failed to make: a name, or a file.
     """
+    sources, failures = [step.source for step, _ in earlier], {check.failure for check in checks}
+    lost_a_file = any(e.failure is Failure.NO_FILE for _, ran in earlier for e in ran.errors)
+    is_untraceable = Failure.NO_FILE in failures or (
+        Failure.UNDEFINED in failures and (lost_a_file or any(map(_BINDS_UNSEEN.search, sources)))
+    )
     known: set[str] = set()
-    lacks_a_name = any(check.failure is Failure.UNDEFINED for check in checks)
     for step, ran in earlier:
         if step.role not in ("test", "experiment"):
             errors = [e for e in ran.errors if e.failure is not Failure.NO_PACKAGE]
-            if len(errors) < len(ran.errors):
-                needed = reach(wanted, (other.source for other, _ in earlier))
-                if _unbound(step, ran, known) & needed or (
-                    lacks_a_name and _STAR.search(step.source)
-                ):
-                    errors = list(ran.errors)
+            if len(errors) < len(ran.errors) and (
+                is_untraceable or _unbound(step, ran, known) & reach(wanted, sources)
+            ):
+                errors = list(ran.errors)
             yield from of_run(ran.refusals, ((error.failure, str(error)) for error in errors))
         known |= ran.bound
 

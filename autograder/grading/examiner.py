@@ -12,12 +12,13 @@ from autograder.sandbox.link import Link, Parting, Stopped
 from autograder.sandbox.peer import Handle, Host, Key, Reply
 
 MAX_CALLS = 200  # kept for diagnosis
-_CATCHABLE = (
-    Failure.RAISED,
-    Failure.ASSERTION,
-    Failure.UNDEFINED,
-    Failure.NO_PACKAGE,
-    Failure.REFUSED,
+# These fail a test even if it expects an exception.
+_FATAL = (
+    Failure.UNANSWERED,
+    Failure.FORBIDDEN,
+    Failure.EXITED,
+    Failure.SPACE_LIMIT,
+    Failure.NOT_CARRIED,
 )
 
 
@@ -98,7 +99,7 @@ class Examiner:
             link.end()
             raise Stopped(Error(limit.failure, limit.name, str(limit), (), error.frames))
         self.is_undefined |= missing
-        if missing or error.failure not in _CATCHABLE:
+        if missing or error.failure in _FATAL:
             raise Stopped(error)
         raise errors.rebuild(error)
 

@@ -24,7 +24,9 @@ class Reads:
         self._ignored = tuple(f"{folder}/" for folder in libraries)
         self._read: set[str] = set()
         self._written: set[str] = set()
-        sys.addaudithook(lambda event, args: event in _EVENTS and self._notice(event, args))
+        sys.addaudithook(
+            lambda event, args: self._notice(event, args) if event in _EVENTS else None
+        )
 
     def paths(self) -> set[str]:
         return self._read - self._written

@@ -37,4 +37,5 @@ def write_zip(assignment: Assignment, visibility: str, output: Path) -> None:
     members["requirements.txt"] = "".join(f"{n}=={v}\n" for n, v in sorted(pins.items())).encode()
     members["job.json"] = json.dumps({"assignment": name, "visibility": visibility}).encode()
     scripts = {name: (SCRIPTS / name).read_bytes() for name in ("setup.sh", "run_autograder")}
-    output.write_bytes(zipped(members | scripts, executable=scripts))
+    programs = (f"course/{source.relative_to(course.root)}/{n}" for n in assignment.executables)
+    output.write_bytes(zipped(members | scripts, executable={*scripts, *programs}))

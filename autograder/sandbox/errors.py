@@ -19,6 +19,7 @@ _FAILURES = {
     AssertionError: Failure.ASSERTION,
     NotImplementedError: Failure.UNANSWERED,
     NameError: Failure.UNDEFINED,
+    FileNotFoundError: Failure.NO_FILE,
     ForbiddenCall: Failure.FORBIDDEN,
     SystemExit: Failure.EXITED,
     ModuleNotFoundError: Failure.NO_PACKAGE,

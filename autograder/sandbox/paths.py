@@ -29,8 +29,8 @@ _PROCESS = re.compile(r"/proc(?:/(\d+)(?:/.*)?)?", re.DOTALL)
 _STAT = 144 if os.uname().machine in ("x86_64", "ppc64le", "s390x") else 128
 _RESULT_BYTES = {"S": _STAT, "X": 256, "V": 120}
 _TIMES_BYTES = {"t": 16, "T": 32}
-# Programs look at these as they start, and do as well without. Python caches its bytecode.
-_HARMLESS = ("/dev/tty", "/sys/", "/proc/sys/", "/proc/bus/", "/run/", "/var/run/", "/etc/selinux/")
+# Programs look at these as they start, or name their threads there, and do as well without.
+_HARMLESS = ("/dev/tty", "/sys/", "/proc/", "/run/", "/var/run/", "/etc/selinux/")
 
 
 @dataclass(frozen=True)

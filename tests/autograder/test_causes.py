@@ -31,6 +31,11 @@ CASES = {
             .body("return k * x")
         ),
     ),
+    "makes-a-file-with-it": (
+        "?11",
+        "machine",
+        lambda w: w.add("import absent\nabsent.save('k')", "setup").body("return open('k')"),
+    ),
     "right-beside-a-missing-package": ("111", None, lambda w: w.add("import absent", "setup")),
     "wrong-beside-a-missing-package": (
         "011",
