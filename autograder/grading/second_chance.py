@@ -93,7 +93,7 @@ def _chances(
     if not lacked_a_name and all(step.role != "added" for step, _ in later):
         return
     sources = [step.source for step, _ in code]
-    wanted = reach(asked, sources)
+    wanted = reach(asked.union(*(names(step.source).reads for step in lacking)), sources)
 
     def with_helpers(mended: frozenset[str]) -> list[Step]:
         needed = reach(wanted | mended, [*sources, *(step.source for step, _ in later)])

@@ -63,9 +63,6 @@ def live(work: Callable[[], object]) -> NoReturn:
 def serve(control: socket.socket, work: Callable[[socket.socket], object]) -> None:
     """Fork for each request on ``control``, until it closes."""
     adopt_orphans()
-    gc.collect()
-    with contextlib.suppress(AttributeError):  # only glibc has it
-        libc.malloc_trim(0)  # a fork takes time for each page
     gc.freeze()  # a collection in a child would copy every page of the parent
     children: dict[socket.socket, int] = {}
     selector = selectors.PollSelector()
