@@ -19,10 +19,9 @@ import pytest
 
 from autograder.causes import Cause, Doubt
 from autograder.course import places
-from autograder.course.files import Files
 from autograder.grading import plugin
 from autograder.grading.diagnosis import load_versions
-from autograder.grading.job import Contents, Job, Outcome, Run
+from autograder.grading.job import Contents, Job, Outcome
 from autograder.grading.notebook import Examining
 from autograder.grading.reads import Reads
 from autograder.grading.scratch import Scratch
@@ -71,11 +70,12 @@ class Judge:
 
     def answer(self, connection: socket.socket) -> None:
         """Both ends of this connection are trusted, so it may carry pickles."""
-        with connection.makefile("rwb") as stream:
+        # Deleting folders waits for the disk, so the reply is sent first.
+        with contextlib.ExitStack() as held, connection.makefile("rwb") as stream:
             job = pickle.load(stream)
             reply: Contents | Outcome | Exception
             try:
-                reply = self.grade(job) if job else self.suite.contents()
+                reply = self.grade(job, held) if job else self.suite.contents()
             except (NoSandbox, forkserver.MachineError) as error:
                 reply = error
             except OSError as error:
@@ -86,30 +86,23 @@ class Judge:
                 reply = Outcome.of_bug()
             pickle.dump(reply, stream)
 
-    def grade(self, job: Job) -> Outcome:
-        runs: dict[str, Run] = {}
-        written: Files = {}
-        read: set[str] = set()
+    def grade(self, job: Job, held: contextlib.ExitStack) -> Outcome:
+        scratch, runs = Scratch(self.home, job, self.data), {}
+        held.callback(scratch.remove)
 
         @contextlib.contextmanager
         def open_session(keep_files: bool) -> Iterator[Session]:
-            nonlocal written
-            scratch = Scratch(self.home, job, self.data, before)
-            try:
-                session = Session(self.warm, self.limits, scratch.fresh, job.own_files)
-                with contextlib.closing(session):
-                    yield session
-                written = scratch.written() if keep_files else written
-            finally:
-                scratch.remove()
-                read.update(scratch.read)
+            session = Session(self.warm, self.limits, scratch.fresh, job.own_files)
+            with contextlib.closing(session):
+                yield session
+            scratch.collect(keep_files)
 
         for name, steps in job.notebooks.items():
-            before = written
+            scratch.earlier = scratch.written
             runs[name] = run_notebook(steps, job.only, open_session, self.examining)
         inside = os.path.join(self.root.resolve(), "")  # so that the course can be moved
-        paths = frozenset(path.removeprefix(inside) for path in read | self.reads.paths())
-        return Outcome(runs, written, read=paths)
+        read = frozenset(path.removeprefix(inside) for path in scratch.read | self.reads.paths())
+        return Outcome(runs, scratch.written, read=read)
 
 
 if __name__ == "__main__":

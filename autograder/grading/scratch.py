@@ -23,8 +23,10 @@ class Scratch:
     ``data`` has the shared data's trees by each path that leads to one. ``read`` is what was read.
     """
 
-    def __init__(self, home: Path, job: Job, data: dict[str, str], earlier: Files) -> None:
-        self.home, self.job, self.data, self.earlier = home, job, data, earlier
+    def __init__(self, home: Path, job: Job, data: dict[str, str]) -> None:
+        self.home, self.job, self.data = home, job, data
+        self.earlier: Files = {}  # what the job's earlier notebooks wrote
+        self.written: Files = {}  # the same, with what the last one did
         self.folders: Folders | None = None
         self.read: set[str] = set()
 
@@ -52,11 +54,15 @@ class Scratch:
         self._given = _listing(work)
         return folders
 
-    def written(self) -> Files:
-        """Returns what the ended notebooks wrote, for the next one and for the marker."""
-        if self.folders is None:
-            return self.earlier
-        work, room, new = self.folders.work, KEPT_MB * MB - sum(map(len, self.earlier.values())), {}
+    def collect(self, keep_files: bool) -> None:
+        """Keeps what the ended notebook read and, for the next one and the marker, wrote."""
+        if self.folders:
+            with contextlib.suppress(FileNotFoundError, ValueError):
+                self.read.update(map(json.loads, self.folders.reads.read_bytes().splitlines()))
+            self.written = self._with_new_files(self.folders.work) if keep_files else self.written
+
+    def _with_new_files(self, work: Path) -> Files:
+        room, new = KEPT_MB * MB - sum(map(len, self.earlier.values())), {}
         for name, (size, changed) in sorted(_listing(work).items(), key=lambda pair: pair[1]):
             if self._given.get(name) != (size, changed) and size <= room and name.isprintable():
                 new[name] = (work / name).read_bytes()
@@ -65,8 +71,6 @@ class Scratch:
 
     def remove(self) -> None:
         if self.folders:
-            with contextlib.suppress(FileNotFoundError, ValueError):
-                self.read.update(map(json.loads, self.folders.reads.read_bytes().splitlines()))
             remove_tree(self.folders.root)
             self.folders = None
 

@@ -140,9 +140,17 @@ class Station:
                 stream.flush()
                 reply = pickle.load(stream)
         except (EOFError, ConnectionError, pickle.UnpicklingError):
-            raise MachineError("a grading process was killed") from None
-        finally:
             child.end()
+            raise MachineError("a grading process was killed") from None
+        threading.Thread(target=_let_go, args=(child,), daemon=True).start()
         if isinstance(reply, Exception):
             raise reply
         return reply
+
+
+def _let_go(child: Child) -> None:
+    """Waits for the judge's fork to delete its folders, which need not hold up the next job."""
+    with contextlib.suppress(OSError):
+        child.connection.recv(1)
+    with contextlib.suppress(MachineError):
+        child.end()

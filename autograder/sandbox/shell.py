@@ -16,6 +16,7 @@ from IPython.core.compilerop import CachingCompiler
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.error import StdinNotImplementedError, UsageError
+from IPython.core.inputtransformer2 import TransformerManager
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
@@ -26,6 +27,7 @@ from autograder.sandbox.streams import Capture
 MAX_DISPLAYS, MAX_SHOWN = 200, 64 * 2**20  # for one cell; the second in characters
 NOT_INSTALLED = "Nothing is installed during grading."
 _INSTALLER = re.compile(r"\b(pip3?|conda|mamba|apt|apt-get|uv)\b.*\b(install|add|update)\b")
+_ESCAPE = re.compile(r"(^|=)\s*(%|![^=])|^\s*[,;/]|\?")
 # A line that works on the student's machine and not here fails with one of these.
 _ELSEWHERE = (ImportError, OSError, NameError, UsageError)
 
@@ -39,6 +41,12 @@ class Compiler(CachingCompiler):
     def get_code_name(self, raw_code: str, transformed_code: str, number: int) -> str:
         shell = Shell.instance()
         return f"<nested {hash(raw_code)}>" if shell.depth else shell.file
+
+
+class Transformers(TransformerManager):
+    def do_token_transforms(self, lines: list[str]) -> list[str]:
+        """Looking for magics can take longer than running the cell, and most cells have none."""
+        return super().do_token_transforms(lines) if any(map(_ESCAPE.search, lines)) else lines
 
 
 class ResultHook(DisplayHook):
@@ -73,6 +81,7 @@ class Shell(InteractiveShell):
             compiler_class=Compiler,
             displayhook_class=ResultHook,
             display_pub_class=Publisher,
+            input_transformer_manager=Transformers(),
             **kwargs,
         )
         self.display_formatter.active_types = self.display_formatter.format_types  # type: ignore[union-attr]
@@ -152,10 +161,14 @@ class Shell(InteractiveShell):
         self._begin(index)  # what hidden tests make it print goes nowhere
         return report
 
+    def should_run_async(self, raw_cell: str, **kwargs: Any) -> bool:
+        return _may_await(raw_cell) and super().should_run_async(raw_cell, **kwargs)
+
     def _awaits(self, source: str) -> bool:
-        if "await" in source or "async" in source:
-            with contextlib.suppress(Exception):
-                return self.should_run_async(source, transformed_cell=self.transform_cell(source))
+        with contextlib.suppress(Exception):
+            return _may_await(source) and self.should_run_async(
+                source, transformed_cell=self.transform_cell(source)
+            )
         return False
 
     async def run_code(self, code_obj: Any, result: Any = None, *, async_: bool = False) -> bool:
@@ -229,6 +242,11 @@ class Shell(InteractiveShell):
 
     def ask_exit(self) -> None:
         raise SystemExit
+
+
+def _may_await(source: str) -> bool:
+    """IPython would compile each cell once more to find out."""
+    return "await" in source or "async" in source
 
 
 def _no_input(prompt: object = "", stream: object = None) -> str:
