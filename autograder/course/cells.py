@@ -60,6 +60,10 @@ def is_experiment(cell: Cell) -> bool:
     return tagged and is_code(cell) and not is_answer(cell) and not is_test(cell)
 
 
+def is_unlocked_code(cell: Cell) -> bool:
+    return is_code(cell) and not grade_id(cell) and not is_experiment(cell)
+
+
 def extra(cell: Cell) -> dict[str, Any]:
     """numgrade's own metadata."""
     return cell["metadata"].get("numgrade", {})

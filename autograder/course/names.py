@@ -6,13 +6,13 @@ import functools
 import re
 import symtable
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
 T = TypeVar("T")
 _DEFINITION = re.compile(r"^(?:def|class) +(\w+)", re.MULTILINE)
-_MAGIC = re.compile(r"^([ \t]*(?:\w+ *= *)?)[%!].*$", re.MULTILINE)
+_MAGIC = re.compile(r"^([ \t]*(?:\w+ *= *)?)(?:[%!?].*|[\w.]+\?+ *)$", re.MULTILINE)
 _SETS_VARIABLE = re.compile(
     r"environ(\[.*\] *=[^=]|\.(update|setdefault))|putenv|%(set_)?env +\w+[= ]"
 )
@@ -26,6 +26,12 @@ class Names:
     needs: frozenset[str] = frozenset()  # globals that it reads and does not bind
     defines: frozenset[str] = frozenset()  # functions and classes
     reads: frozenset[str] = frozenset()  # all the globals that it reads
+    imported: frozenset[str] = frozenset()
+
+    @property
+    def written(self) -> frozenset[str]:
+        """The names whose values the code itself makes."""
+        return (self.binds - self.imported) | self.defines
 
 
 def _read(parse: Callable[[str], T], source: str) -> T | None:
@@ -43,16 +49,25 @@ def statements(source: str) -> list[ast.stmt]:
 
 def parts(source: str) -> list[str]:
     """Returns the text of each top-level statement, magics included."""
-    nodes, lines, found = statements(source), source.split("\n"), []
+    return [text for _, text in _numbered_parts(source)]
+
+
+def only(source: str, is_wanted: Callable[[str], object]) -> str:
+    """Returns the wanted statements, as far as can be on the lines where they stood."""
+    result = ""
+    for line, text in _numbered_parts(source):
+        if is_wanted(text):
+            result += "\n" * (line - 1 - result.count("\n")) + text + "\n"
+    return result
+
+
+def _numbered_parts(source: str) -> Iterator[tuple[int, str]]:
+    nodes, lines = statements(source), source.split("\n")
+    crowded = {node.lineno for node in nodes if node.col_offset}
     for node in nodes:
         first = min(n.lineno for n in (node, *getattr(node, "decorator_list", ())))
-        shares_a_line = node.col_offset or any(
-            other.col_offset and other.lineno == node.end_lineno for other in nodes
-        )
-        found.append(
-            ast.unparse(node) if shares_a_line else "\n".join(lines[first - 1 : node.end_lineno])
-        )
-    return found
+        own = "\n".join(lines[first - 1 : node.end_lineno])
+        yield first, ast.unparse(node) if {node.lineno, node.end_lineno} & crowded else own
 
 
 def reach(wanted: Iterable[str], sources: Iterable[str]) -> frozenset[str]:
@@ -87,7 +102,8 @@ def _names(module: symtable.SymbolTable) -> Names:
         scope = scopes.pop()
         scopes += scope.get_children()
         reads |= {s.get_name() for s in scope.get_symbols() if s.is_global()}
-    return Names(frozenset(binds), frozenset(reads - binds), frozenset(defines), frozenset(reads))
+    imported = {s.get_name() for s in top if s.is_imported() and not s.is_assigned()}
+    return Names(*map(frozenset, (binds, reads - binds, defines, reads, imported)))
 
 
 def imports(source: str) -> list[str]:

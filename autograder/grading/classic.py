@@ -9,7 +9,7 @@ from autograder.causes import Cause
 from autograder.grading.result import Check, Mark
 
 _WRAPPED = re.compile(
-    r"(?:np\.\w+|array|tensor|Decimal|Fraction)\(\[?'?(.*?)'?\]?(?:, dtype=.*)?\)"
+    r"(?:np\.(?:float|u?int)\w*|array|tensor|Decimal|Fraction)\('?(.*?)'?(?:, dtype=.*)?\)"
 )
 _FALSE = re.compile(r"(np\.)?False_?")
 

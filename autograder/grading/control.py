@@ -80,14 +80,15 @@ def _faults_of_the_test(name: str, mark: Mark, control: Run) -> Iterator[Doubt]:
     if name not in control.marks or name in control.warned or _has_no_solutions(control):
         return
     models = {check.id: check for check in control.marks[name].lost}
-    for check in (check for check in mark.lost if check.id in models):
+    tried = (check for check in mark.lost if check.failure is not Failure.UNANSWERED)
+    for check in (check for check in tried if check.id in models):
         model = models[check.id]
         said = f"{model.place}, which the solutions meet too. {model.message or model.kind}"
         if _is_broken(check, model, mark.hidden):
             yield Doubt(Cause.TEST, f"a fault of the test {said}")
-        elif name in control.inexact and check.kind != "blank":
-            reason = "hidden tests get plain copies, and see no change to an argument"
-            yield Doubt(Cause.WIRE, f"{reason}. That may be what fails {said}")
+        elif check.id in control.pass_plainly:
+            reason = "The solutions pass it under plain pytest, and not from the sandbox."
+            yield Doubt(Cause.WIRE, f"{model.place} asks for more than crosses the wire. {reason}")
 
 
 def _has_no_solutions(control: Run) -> bool:

@@ -55,6 +55,5 @@ def of_earlier_cells(
 
 def _unbound(step: Step, ran: Ran, known: set[str]) -> frozenset[str]:
     """Importing a module a second time binds nothing new, and loses nothing."""
-    lines = re.findall(r"^\s*(?:from +\S+ +)?import .*", step.source, re.MULTILINE)
-    imported = {name for line in lines for name in names(line.strip()).binds}
-    return names(step.source).binds - ran.bound - (imported & known)
+    own = names(step.source)
+    return own.binds - ran.bound - (own.imported & known)

@@ -10,6 +10,7 @@ from autograder.sandbox import errors
 from autograder.sandbox.errors import Error
 from autograder.sandbox.link import Link, Parting, Stopped
 from autograder.sandbox.peer import Handle, Host, Key, Reply
+from autograder.sandbox.wire import Conversion
 
 MAX_CALLS = 200  # kept for diagnosis
 # These fail a test even if it expects an exception.
@@ -50,7 +51,7 @@ class Examiner:
         self.trouble: Error | None = None
         self.is_undefined = False
         self.changed: set[str] = set()
-        self.converted = ""
+        self.conversion = Conversion()
         if self.link:
             self.link.watch.allow(seconds)
 
@@ -78,6 +79,7 @@ class Examiner:
             reply = link.guarded(lambda: link.peer.request(key, args, kwargs))
             if before:
                 self.calls.append(Call(*before, copy.deepcopy(reply)))
+            print(reply.printed, end="")  # for `capsys`
             if reply.error:
                 self._raise(link, reply.error, missing=key == "get")
         except Stopped as stopped:
@@ -89,7 +91,7 @@ class Examiner:
             link.end()  # the conversation was cut off midway
             raise
         self.changed.update(reply.changed)
-        self.converted = self.converted or reply.converted
+        self.conversion = max(self.conversion, reply.conversion)
         return reply.value
 
     def _raise(self, link: Link, error: Error, missing: bool) -> None:

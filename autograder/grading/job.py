@@ -21,6 +21,7 @@ class Step:
     points: float = 0.0
     forbid: tuple[str, ...] = ()
     reused: frozenset[str] = frozenset()  # names to which the course gives another meaning later
+    expected: frozenset[str] = frozenset()  # names that the answers above it are to define
     passed_on: frozenset[str] = frozenset()  # names that the course's later cells take from it
     protected: frozenset[str] = frozenset()  # names that it must leave as they were
     stop: int | None = None  # the first statement that is left out
@@ -44,6 +45,7 @@ class Job:
     only: frozenset[str] | None = None
     origin: str = "/work"
     own_files: frozenset[str] = frozenset()
+    is_solutions: bool = False  # and so may be run outside the sandbox
     needs_own_imports: bool = False  # it may change what the packages are, or how they load
 
 
@@ -61,7 +63,7 @@ class Run:
     notes: tuple[str, ...] = ()
     doubts: dict[str, tuple[Doubt, ...]] = field(default_factory=dict)
     warned: dict[str, tuple[frozenset[str], Mark]] = field(default_factory=dict)
-    inexact: frozenset[str] = frozenset()  # exercises in whose tests the wire changed something
+    pass_plainly: frozenset[str] = frozenset()  # tests that the solutions fail only on the wire
 
     def met(self, failure: Failure) -> bool:
         """Whether any cell or test ended in this way."""

@@ -12,6 +12,7 @@ import socket
 import sys
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -100,6 +101,11 @@ class Judge:
         for name, steps in job.notebooks.items():
             scratch.earlier = scratch.written
             runs[name] = run_notebook(steps, job.only, open_session, self.examining)
+            if job.is_solutions and any(mark.lost for mark in runs[name].marks.values()):
+                with contextlib.chdir(work := scratch.fresh().work):
+                    sys.path.append(str(work))
+                    passing = self.suite.passing_plainly(steps, runs[name], self.limits.seconds)
+                    runs[name] = replace(runs[name], pass_plainly=frozenset(passing))
         inside = os.path.join(self.root.resolve(), "")  # so that the course can be moved
         read = frozenset(path.removeprefix(inside) for path in scratch.read | self.reads.paths())
         return Outcome(runs, scratch.written, read=read)

@@ -47,13 +47,12 @@ class NotebookRun:
         self._notes: list[str] = []
         self._doubts: dict[str, tuple[Doubt, ...]] = {}
         self._warned: dict[str, tuple[frozenset[str], Mark]] = {}
-        self._inexact: set[str] = set()
         self._room = self.limits.output_mb * MB
 
     def result(self) -> Run:
         errors = {step.index: ran.errors for step, ran in self.done if ran.errors}
-        notes, inexact = tuple(dict.fromkeys(self._notes)), frozenset(self._inexact)
-        return Run(self._outputs, errors, self._marks, notes, self._doubts, self._warned, inexact)
+        notes = tuple(dict.fromkeys(self._notes))
+        return Run(self._outputs, errors, self._marks, notes, self._doubts, self._warned)
 
     def run(self, step: Step, judge: bool = True) -> None:
         """Runs a cell and, if it is a test and ``judge`` is set, marks it."""
@@ -176,12 +175,8 @@ class NotebookRun:
             known = [m for m in self.examining.mistakes if m.exercise == step.name]
             hint = diagnose(examiner.calls, known)
         met = doubts.of_run(examiner.refusals, ((c.failure, c.message) for c in checks))
-        for test in (test for test in tests if test.check.kind != "passed"):
-            if test.changed or test.converted:
-                self._inexact.add(step.name)
-            if test.converted and test.is_unfit:
-                reason = f"a {test.converted} reaches the hidden tests as plain data."
-                met.append(Doubt(Cause.WIRE, f"{reason} {test.check.message}"))
+        for kind in filter(None, (test.converted for test in tests)):
+            met.append(Doubt(Cause.WIRE, f"a {kind} reaches the hidden tests as plain data."))
         return Mark(step.points, step.points * share, tuple(checks), hint, hidden=True), met
 
 

@@ -20,7 +20,7 @@ def as_submission(assignment: Assignment) -> Submission:
     for sheet in assignment.sheets:
         places = {i: i for i in range(len(sheet.solution["cells"]))}
         notebooks[sheet.name] = Rebuilt(sheet.solution, (), frozenset(), places)
-    return Submission(notebooks, {})
+    return Submission(notebooks, {}, is_solutions=True)
 
 
 def make_job(
@@ -48,7 +48,15 @@ def make_job(
     # A notebook may read itself, or run another.
     files |= {sheet.file: _visible(sheet, submission.notebooks[sheet.name]) for sheet in sheets}
     origin = assignment.course.path("autograded", assignment.name, student).resolve()
-    return Job(notebooks, files, only, str(origin), frozenset(own), needs_own_imports)
+    return Job(
+        notebooks,
+        files,
+        only,
+        str(origin),
+        frozenset(own),
+        submission.is_solutions,
+        needs_own_imports,
+    )
 
 
 def own_files(assignment: Assignment, submission: Submission) -> Files:
@@ -82,7 +90,9 @@ def _steps(sheet: Sheet, rebuilt: Rebuilt, experiments: bool, again: bool) -> It
             reused, passed_on = sheet.bound_later[place] | ambiguous, sheet.needed_later[place]
             name, points = cells.grade_id(cell), cells.points(cell)
             needed = bool(names(source).binds & wanted)
-            yield Step(i, "test", source, name, points, forbid, reused, passed_on, needed=needed)
+            expected = frozenset[str]().union(*(v for k, v in sheet.expected.items() if k < place))
+            about = reused, expected, passed_on
+            yield Step(i, "test", source, name, points, forbid, *about, needed=needed)
         elif cells.is_answer(cell):
             yield Step(i, "answer", source, cells.label(cell))
         elif cells.is_students(cell):

@@ -75,8 +75,6 @@ def student(request: pytest.FixtureRequest) -> Student:
 
 @functools.cache
 def _solutions(root: Path, assignment: str) -> dict[str, Any]:
-    from IPython.core.inputtransformer2 import TransformerManager
-
     folder, names = root / "source" / assignment, {"__name__": "__main__"}
     paths = sorted(folder.glob("*.ipynb"))
     if not paths:
@@ -85,18 +83,21 @@ def _solutions(root: Path, assignment: str) -> dict[str, Any]:
     for path in paths:
         for cell in json.loads(path.read_bytes())["cells"]:
             if cells.is_code(cell) and not cells.is_test(cell) and not cells.is_experiment(cell):
-                code = TransformerManager().transform_cell("".join(cell["source"]))
-                if "get_ipython" in code:
-                    from IPython.core.interactiveshell import InteractiveShell
-
-                    names["get_ipython"] = InteractiveShell.instance  # type: ignore[assignment]
                 with contextlib.chdir(folder):
-                    exec(compile(code, _register(path, cell, code), "exec"), names)
+                    execute(
+                        "".join(cell["source"]), f"{path.name}[{cell.get('id', id(cell))}]", names
+                    )
     return names
 
 
-def _register(path: Path, cell: dict[str, Any], code: str) -> str:
-    """A file name under which tracebacks and debuggers find the cell's lines."""
-    name = f"{path.name}[{cell.get('id', id(cell))}]"
-    linecache.cache[name] = (len(code), None, code.splitlines(keepends=True), name)
-    return name
+def execute(source: str, file: str, names: dict[str, Any]) -> None:
+    """Runs a cell in this process. Tracebacks and debuggers find its lines under ``file``."""
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    code = TransformerManager().transform_cell(source)
+    if "get_ipython" in code:
+        from IPython.core.interactiveshell import InteractiveShell
+
+        names["get_ipython"] = InteractiveShell.instance
+    linecache.cache[file] = (len(code), None, code.splitlines(keepends=True), file)
+    exec(compile(code, file, "exec"), names)

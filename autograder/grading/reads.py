@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import sys
+import threading
 import traceback
 from pathlib import Path
 from types import FrameType
@@ -33,7 +34,7 @@ class Reads:
 
     def _notice(self, event: str, args: tuple[Any, ...]) -> None:
         # What another program reads is known only if its command names it.
-        named = args[1] if event == "subprocess.Popen" else args[:1]
+        named = _arguments(*args[1:3]) if event == "subprocess.Popen" else args[:1]
         is_write = event == "open" and args[2] & (os.O_WRONLY | os.O_CREAT)
         caller = sys._getframe(2)
         if event in _LISTING and caller.f_code.co_filename.startswith("<frozen importlib"):
@@ -44,8 +45,16 @@ class Reads:
                 (self._written if is_write else self._read).add(_source(path))
 
     def _is_for_the_course(self, caller: FrameType) -> bool:
+        if threading.current_thread() is not threading.main_thread():  # only a test starts one
+            return True
         files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(caller))
         return any(f.startswith(self._root) and not f.startswith(self._ignored) for f in files)
+
+
+def _arguments(command: list[Any], folder: Any) -> list[str]:
+    """Returns a command's arguments, and the words in each, as paths from its folder."""
+    words = (word for part in map(os.fsdecode, command) for word in (part, *part.split()))
+    return [os.path.join(os.fsdecode(folder or ""), word) for word in words]
 
 
 def _source(path: str) -> str:

@@ -1,9 +1,9 @@
 """An assignment's hidden tests: collected once by pytest, then run for each student in a fork."""
 
+import contextlib
 import signal
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from autograder.causes import Failure
 from autograder.course import places
 from autograder.grading import keys, plugin, verdict
 from autograder.grading.examiner import Examiner
-from autograder.grading.job import Contents
+from autograder.grading.job import Contents, Run, Step
 from autograder.grading.plugin import marked
 from autograder.grading.result import Check
 from autograder.sandbox.limits import WALL_FACTOR, WALL_SECONDS
@@ -30,8 +30,7 @@ class Tested:
 
     check: Check
     changed: frozenset[str]  # the arguments that the function changed, and the test's kept
-    converted: str  # a type that arrived as a plainer one
-    is_unfit: bool  # the test wanted of the result something that its type lacks
+    converted: str  # a type that arrived as a plainer one, if that could make the test fail
 
 
 class Suite:
@@ -102,6 +101,22 @@ class Suite:
                 done[i] = self._test(items[i], [], examiner, seconds, seconds, locate)
         return done
 
+    def passing_plainly(self, steps: Sequence[Step], run: Run, seconds: float) -> Iterator[str]:
+        """Yields the tests that the solutions failed, and pass when they run in this process."""
+        failed = {c.id for mark in run.marks.values() for c in mark.lost if c.kind == "failed"}
+        names: dict[str, Any] = {"__name__": "__main__"}
+        self.config.stash[plugin.LOOKUP] = names.__getitem__
+        for step in steps if failed & {i.nodeid for v in self.items.values() for i in v} else ():
+            if step.role not in ("test", "experiment"):
+                with contextlib.suppress(BaseException), _deadline(seconds):
+                    plugin.execute(step.source, f"<cell {step.index}>", names)
+            for item in self.items.get(step.name, ()) if step.role == "test" else ():
+                if item.nodeid in failed:
+                    self._raised.clear()
+                    with _deadline(seconds):
+                        runtestprotocol(item, log=False, nextitem=None)
+                    yield from () if self._raised else (item.nodeid,)
+
     def _test(
         self,
         item: pytest.Function,
@@ -118,16 +133,17 @@ class Suite:
         check = verdict.of_test(item, self._raised, examiner.trouble, locate)
         if examiner.is_undefined:
             check = replace(check, kind="blank")
-        unfit = any(isinstance(e, AttributeError | LookupError | TypeError) for e in self._raised)
-        is_unfit = unfit and check.kind == "error"
-        return Tested(check, frozenset(examiner.changed), examiner.converted, is_unfit)
+        lacks = any(isinstance(e, AttributeError | LookupError | TypeError) for e in self._raised)
+        conversion = examiner.conversion
+        may_explain = conversion.loses_meaning or (lacks and check.kind == "error")
+        return Tested(check, frozenset(examiner.changed), conversion.name if may_explain else "")
 
 
 class _TestHung(BaseException):
     pass
 
 
-@contextmanager
+@contextlib.contextmanager
 def _deadline(seconds: float) -> Iterator[None]:
     """For a test that hangs on this side of the wire, where the sandbox's watch cannot see it."""
 

@@ -11,7 +11,7 @@ import pytest
 from autograder.causes import Failure
 from autograder.grading.plugin import marked
 from autograder.grading.result import Check, Kind
-from autograder.sandbox.errors import MAX_MESSAGE, Error, RemoteError
+from autograder.sandbox.errors import MAX_MESSAGE, Error, Opaque, RemoteError
 from autograder.sandbox.forkserver import MachineError
 from autograder.sandbox.link import Stopped
 from autograder.sandbox.session import Unsteady
@@ -52,6 +52,8 @@ def of_test(
         return replace(check, kind="failed", message=message)
     if isinstance(exception, pytest.FixtureLookupError):
         message = f"there is no fixture `{exception.argname}`"
+    if isinstance(exception, Opaque):
+        check = replace(check, failure=Failure.NOT_CARRIED)
     name = type(exception).__name__
     message = f"The test could not use the result ({name}: {message[:300]})."
     return replace(check, kind="error", message=message, error=name)

@@ -8,7 +8,7 @@ from rapidfuzz import fuzz
 
 from autograder.course import cells
 from autograder.course.cells import Cell
-from autograder.course.names import imports, names, parts
+from autograder.course.names import names, parts
 from autograder.intake.parse import joined
 
 _EDITED = 80  # the percentage of likeness from which a statement is one of the course's, reworded
@@ -49,7 +49,7 @@ def of_code(written: str, cell: Cell, owed: frozenset[str]) -> tuple[str, str]:
             # An edited line gives way to the instructor's, but may bring a further name with it.
             if _meaning(part) not in given and binds - taken and not binds & reserved:
                 above.append(part)
-        elif binds & reserved and not _is_import(part):
+        elif names(part).written & reserved:
             continue
         elif i < min(ours, default=len(theirs) * is_test) or (is_test and binds and i < max(ours)):
             above.append(part)
@@ -66,13 +66,21 @@ def _meaning(part: str) -> str:
         return cells.squeezed(part)
 
 
-def _is_import(part: str) -> bool:
-    return part.startswith(("import ", "from ")) and bool(imports(part))
-
-
 def _is_edit(part: str, gone: list[str]) -> bool:
     """Returns whether the statement stands in the place of one of the course's that is gone."""
     binds = names(part).binds
-    if _is_import(part):
+    if binds:
         return any(binds & names(old).binds for old in gone)
-    return any(binds & names(old).binds or fuzz.ratio(part, old) >= _EDITED for old in gone)
+    return any(fuzz.ratio(part, old) >= _EDITED for old in gone)
+
+
+def given_in(stub: str, answers: list[str]) -> str:
+    """Returns what still has to run of a stub whose answer stands elsewhere."""
+    written = frozenset[str]().union(*(names(answer).written for answer in answers))
+    repeated = {_meaning(part) for answer in answers for part in parts(answer)}
+
+    def is_given(part: str) -> bool:
+        is_replaced = names(part).binds & written or _meaning(part) in repeated
+        return not is_replaced and not part.startswith("raise ")
+
+    return "\n".join(filter(is_given, parts(stub)))

@@ -10,6 +10,7 @@ from autograder.course.assignment import Sheet
 from autograder.course.names import names
 from autograder.intake.parse import Written
 
+BY_DEFINITION = "what it defines"
 SIMILAR = 65  # percent
 _COMPARED = 3000  # characters
 
@@ -35,6 +36,7 @@ class Match:
         self._by_definition()
         self._by_likeness()
         self._by_position()
+        self._free_moved_cells()
 
     def is_blank(self, i: int, j: int | None) -> bool:
         """Whether student cell ``j`` adds nothing to the stub of course cell ``i``."""
@@ -61,7 +63,7 @@ class Match:
             if cell.kind == "code"
             and any(name in cell.source for name in wanted)
             and not self.is_blank(i, j)
-            and wanted & (names(cell.source).binds | names(cell.source).defines)
+            and wanted & names(cell.source).written
         ]
 
     def written_elsewhere(self, i: int) -> list[int]:
@@ -140,9 +142,13 @@ class Match:
             holders = sorted([self.found.pop(i), *(j for j, k in self.copies.items() if k == i)])
             answers = (k for k, cell in enumerate(self.course) if cells.is_answer(cell) and k != i)
             places = [self._between(k, k) for k in answers if self.is_blank(k, self.found.get(k))]
-            own = [
-                j for j in holders if not any(low < j < high for low, high in places)
-            ] or holders[:1]
+            own = [j for j in holders if not any(low < j < high for low, high in places)]
+            first, last = self._between(i, i)
+            near = [j for j in own if first < j < last]
+            # Code that was copied further away is other work. A marker is shown every copy.
+            if not cells.is_manual(self.course[i]) and not all(self.is_blank(i, j) for j in near):
+                own = near
+            own = own or holders[:1]
             self.found[i] = max(own, key=lambda j: (not self.is_blank(i, j), j))
             for j in holders:
                 self.copies.pop(j, None)
@@ -151,6 +157,13 @@ class Match:
                 elif j != self.found[i]:
                     self.copies[j] = i
         self._free = dict.fromkeys(sorted(self._free))
+
+    def _free_moved_cells(self) -> None:
+        """Code that the course left unlocked is the student's to move."""
+        for i, j in self.found.items() - self.in_order():
+            if cells.is_unlocked_code(self.course[i]):
+                del self.found[i]
+                self._free[j] = None
 
     def _trusted_ids(self) -> list[str]:
         """None if one sits on an unlike cell: tools that number cells afresh make ids lie."""
@@ -199,7 +212,7 @@ class Match:
                 # A variable's name may be used again for another question; a function's is its own.
                 unique = self.sheet.expected[i] & names(self.course[i]["source"]).defines
                 if choices := near[::-1] or (defining if unique - self.sheet.shared[i] else []):
-                    self._take(i, choices[0], "what it defines")
+                    self._take(i, choices[0], BY_DEFINITION)
 
     def _by_likeness(self) -> None:
         for i in self._missing(answers=False):

@@ -12,10 +12,11 @@ from autograder.course.cells import Cell, Notebook
 from autograder.course.names import names
 from autograder.course.questions import surroundings
 from autograder.intake import additions, outputs
-from autograder.intake.match import Match
+from autograder.intake.match import BY_DEFINITION, Match
 from autograder.intake.parse import Written
 
 ELSEWHERE = "# Defined in another cell."
+DROPPED = "# The student moved, merged or deleted this cell."
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,8 @@ def _added_cells(match: Match, repairs: _Repairs) -> dict[int, list[Written]]:
     added = defaultdict(list)
     course_of = {j: i for i, j in match.found.items()}
     anchors = {j for _, j in match.in_order()}
-    locked = {t for t, cell in zip(match.texts, match.course, strict=True) if cells.is_locked(cell)}
+    pairs = zip(match.texts, match.course, strict=True)
+    locked = {t for t, cell in pairs if cells.is_locked(cell) and not _is_given(cell)}
     after, seen = -1, set()
     for j, cell in enumerate(match.written):
         if j in course_of:
@@ -113,6 +115,10 @@ def _added_cells(match: Match, repairs: _Repairs) -> dict[int, list[Written]]:
                     "Answer present more than once; the last one filled in counts", match.course[i]
                 )
                 added[i - 1].append(cell)
+            elif match.how[i] == BY_DEFINITION:
+                answer = match.written[match.found[i]].source
+                if given := additions.given_in(cell.source, [answer]):
+                    added[i - 1].append(Written("code", given))
         elif cell.text in locked:
             repairs.add("Pasted twice, and kept once", match.course[match.texts.index(cell.text)])
         elif cell.text or cell.attachments:
@@ -121,6 +127,20 @@ def _added_cells(match: Match, repairs: _Repairs) -> dict[int, list[Written]]:
         if j not in anchors and cells.grade_id(match.course[i]):
             repairs.add("Moved, and put back in order", match.course[i])
     return added
+
+
+def _is_given(cell: Cell) -> bool:
+    """Returns whether it is code that a student may well run a second time, as to reload data."""
+    return cells.is_code(cell) and not cells.is_test(cell) and not cells.is_experiment(cell)
+
+
+def _is_dropped(match: Match, i: int) -> bool:
+    """Returns whether the student did without an unlocked cell, and binds its names elsewhere."""
+    is_there = i in match.found and match.written[match.found[i]].kind == "code"
+    if is_there or not cells.is_unlocked_code(match.course[i]):
+        return False
+    own = (names(cell.source).binds for cell in match.written if cell.kind == "code")
+    return not names(match.course[i]["source"]).binds.difference(*own)
 
 
 def _restored(match: Match, i: int, added: dict[int, list[Written]], repairs: _Repairs) -> Cell:
@@ -133,7 +153,11 @@ def _restored(match: Match, i: int, added: dict[int, list[Written]], repairs: _R
         # The stub would replace the student's function.
         if functions - match.sheet.shared.get(i, frozenset()) and match.written_elsewhere(i):
             repairs.add("Answer found in another cell", cell)
-            return cell | {"source": ELSEWHERE}
+            answers = [match.written[k].source for k in match.written_elsewhere(i)]
+            given = additions.given_in(cell["source"], answers)
+            return cell | {"source": f"{ELSEWHERE}\n{given}".strip()}
+    if _is_dropped(match, i):
+        return cell | {"source": DROPPED}
     if j is None:
         if cells.grade_id(cell):
             repairs.add("Missing, and put back as released", cell)
@@ -174,7 +198,7 @@ def _is_unanswered(
     if not cells.is_answer(cell) or not match.is_blank(i, match.found.get(i)):
         return False
     if not cells.is_manual(cell):
-        return cell["source"] != ELSEWHERE
+        return not cell["source"].startswith(ELSEWHERE)
     near = [i] if i > 0 and cells.is_manual(match.course[i - 1]) else [i - 1, i]
     beside = [written for k in near for written in added[k]]
     j = match.found.get(i - 1)
@@ -186,7 +210,7 @@ def _is_unanswered(
     around = (written for k in section for written in added[k])
     fits = any(written.kind != "code" or cells.is_code(cell) for written in around)
     if not beside and not in_prompt and not fits and not _has_stray_answers(match, cell):
-        return cell["source"] != ELSEWHERE
+        return not cell["source"].startswith(ELSEWHERE)
     repairs.add("Left blank, but there is writing beside it for the marker to read", cell)
     moved = [w for w in beside if w.kind != "code" and not w.attachments]
     if moved and not cells.is_code(cell):

@@ -24,6 +24,7 @@ class Submission:
 
     notebooks: dict[str, Rebuilt]
     files: Files
+    is_solutions: bool = False
 
 
 def read(assignment: Assignment, folder: Folder) -> Submission:

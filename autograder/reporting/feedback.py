@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
+from autograder.causes import Cause
 from autograder.course import cells
 from autograder.course.layout import Course
 from autograder.grading import wording
@@ -34,6 +35,8 @@ class Row:
 
     @property
     def advice(self) -> list[str]:
+        if self.is_open and self.mark.cause not in (None, Cause.TEST):
+            return [f"A person will look at this, because {self.mark.fault}"]
         return wording.advice(self.mark)
 
 

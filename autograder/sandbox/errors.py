@@ -15,9 +15,15 @@ from autograder.sandbox.shortcuts import ForbiddenCall
 MAX_MESSAGE = 4000
 CELL_FILE = re.compile(r"<cell (\d{1,6})>")
 _REFUSALS = (errno.EACCES, errno.EPERM, errno.ENOSYS, errno.EXDEV, errno.EINTR)
+
+
+class Opaque(AttributeError):
+    """Something other than a call was wanted of a function from the other side of the wire."""
+
+
 _FAILURES = {
+    Opaque: Failure.NOT_CARRIED,
     AssertionError: Failure.ASSERTION,
-    NotImplementedError: Failure.UNANSWERED,
     NameError: Failure.UNDEFINED,
     FileNotFoundError: Failure.NO_FILE,
     ForbiddenCall: Failure.FORBIDDEN,
@@ -74,6 +80,8 @@ def describe(exception: BaseException) -> Error:
 
 
 def _failure(exception: BaseException) -> Failure:
+    if type(exception) is NotImplementedError:
+        return Failure.UNANSWERED
     if isinstance(exception, OSError) and exception.errno in _REFUSALS:
         return Failure.REFUSED
     if isinstance(exception, OSError) and exception.errno == errno.EFBIG:

@@ -110,6 +110,7 @@ class Notebook:
         self.pid = self.shell.capture.pid = os.getpid()
         self.connections.append(connection)
         self.peer = Guest(Channel(connection), dict(operations.items()))
+        self.peer.take_printed = self.shell.take_printed
         self.peer.serve()
 
     def _hang_up(self) -> None:

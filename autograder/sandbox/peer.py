@@ -4,36 +4,38 @@ import pkgutil
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from autograder.causes import Failure
 from autograder.sandbox import errors
 from autograder.sandbox.channel import Channel
-from autograder.sandbox.wire import Malformed, Reader, WireError, Writer, is_public
+from autograder.sandbox.wire import Conversion, Malformed, Reader, WireError, Writer, is_public
 
 Key = int | str
 
 
 class Reply(NamedTuple):
-    """How a call ended. ``changed`` names the arguments that it altered.
-
-    ``converted`` names a type in the value that crossed as a plainer one.
-    """
+    """How a call ended. ``changed`` names the arguments that it altered."""
 
     value: Any
     error: errors.Error | None
     changed: tuple[str, ...]
-    converted: str = ""
+    printed: str = ""
+    conversion: Conversion = Conversion()
 
 
 class Handle:
-    """A function that lives on the other side."""
+    # A function that lives on the other side. A docstring here would pass for that function's.
+    __doc__ = property(lambda self: self.__getattr__("__doc__"))
 
     def __init__(self, peer: "Peer", key: Key) -> None:
         self._peer, self._key = peer, key
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self._peer.invoke(self._key, args, kwargs)
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise errors.Opaque(f"a function from across the wire can be called, and has no `{name}`")
 
     def __deepcopy__(self, memo: object) -> "Handle":
         return self
@@ -72,12 +74,13 @@ class Peer:
     def await_reply(self, sent: Sequence[Any] = ()) -> Reply:
         """``sent`` are the random generators among the call's arguments."""
         try:
-            value, error, changed, generators, converted = self.serve()
+            value, error, changed, printed, generators, (loses_meaning, kind) = self.serve()
             for here, there in zip(sent, generators, strict=True):
                 here.bit_generator.state = there.bit_generator.state
             names = tuple(name[:50] + "" for name in changed[:20])
             error = None if error is None else errors.checked(error)
-            return Reply(value, error, names, converted[:50] + "")
+            conversion = Conversion(loses_meaning is True, kind[:50] + "")
+            return Reply(value, error, names, printed + "", conversion)
         except (TypeError, ValueError, AttributeError, LookupError):
             raise Malformed("the reply is malformed") from None
 
@@ -105,13 +108,13 @@ class Peer:
     def _encode(self, reply: Reply, generators: list[Any]) -> bytes:
         try:
             failed = reply.error and reply.error.plain()
-            return Writer(self).reply(reply.value, failed, reply.changed, generators)
+            return Writer(self).reply(reply.value, failed, reply.changed, reply.printed, generators)
         except WireError as problem:
             message = f"the result cannot be graded: {problem}"
             error = errors.Error(Failure.NOT_CARRIED, "UnsupportedValue", message)
         except Exception as exception:  # a generator function runs only now
             error = errors.describe(exception)
-        return Writer(self).reply(None, error.plain(), (), generators)
+        return Writer(self).reply(None, error.plain(), (), "", generators)
 
 
 class Host(Peer):
@@ -128,6 +131,7 @@ class Guest(Peer):
     """The sandboxed end. Student functions run inside ``guard``, and are watched for changes."""
 
     guard: Callable[[], AbstractContextManager[Any]] = nullcontext
+    take_printed: Callable[[], str] = str
 
     def resolve(self, kind: str, key: Key) -> Callable[..., Any]:
         return pkgutil.resolve_name(str(key)) if kind == "public" else super().resolve(kind, key)
@@ -146,9 +150,9 @@ class Guest(Peer):
             with self.guard():
                 value = function(*args, **kwargs)
         except BaseException as exception:
-            return Reply(None, errors.describe(exception), ())
+            return Reply(None, errors.describe(exception), (), self.take_printed())
         changed = [name for name in inputs if self._fingerprint(inputs[name]) != before[name]]
-        return Reply(value, None, tuple(changed))
+        return Reply(value, None, tuple(changed), self.take_printed())
 
     def _fingerprint(self, value: Any) -> bytes | None:
         """Drawing from a generator is no change, so what holds one is not compared."""

@@ -144,6 +144,8 @@ class Shell(InteractiveShell):
             else:
                 self.as_in_a_cell(lambda: self.run_cell(source, store_history=True))
         self.capture.unattributed |= self.capture.drain()
+        if stop is not None and not by_student:  # a test may have taken a name away for a while
+            names.update(before)
         for name in protected:
             names.update({name: before[name]}) if name in before else names.pop(name, None)
         for output in self.outputs:
@@ -185,6 +187,13 @@ class Shell(InteractiveShell):
             self.depth -= 1
         self.capture.unattributed |= self.capture.drain()
         return failed and not (self.by_student and isinstance(result.error_in_exec, _ELSEWHERE))
+
+    def take_printed(self) -> str:
+        """Returns what went to stdout since the last cell, or since this was last asked."""
+        streams = (output for output in self.outputs if output.get("name") == "stdout")
+        text = "".join(piece for stream in streams for piece in stream["text"])
+        self.outputs, self.capture.printed = [], 0
+        return text
 
     def print(self, name: str, text: str) -> None:
         if not self.outputs or self.outputs[-1].get("name") != name:

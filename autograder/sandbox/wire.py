@@ -12,10 +12,10 @@ import math
 import numbers
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping, MappingView, Sequence
+from collections.abc import Callable, Iterator, Mapping, MappingView, Sequence, Set
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import msgpack
 
@@ -47,6 +47,13 @@ class Malformed(WireError):
     """The bytes are none that a ``Writer`` makes."""
 
 
+class Conversion(NamedTuple):
+    """A type that crossed as a plainer one. Most only lose methods; some, such as labels, more."""
+
+    loses_meaning: bool = False
+    name: str = ""
+
+
 class Handles(Protocol):
     """Turns callables into references and back."""
 
@@ -59,20 +66,17 @@ def is_public(module: object) -> bool:
 
 
 class Writer:
-    """Encodes one message. ``generators`` lists the random generators met, in order.
-
-    ``converted`` names a type that crossed as a plainer one, such as a Series as an array.
-    """
+    """Encodes one message. ``generators`` lists the random generators met, in order."""
 
     def __init__(self, handles: Handles) -> None:
-        self.handles, self.converted = handles, ""
+        self.handles, self.conversion = handles, Conversion()
         self.generators: list[np.random.Generator] = []
 
     def reply(self, *parts: Any) -> bytes:
-        """Returns a reply. Its last part is ``converted``, which is known only by then."""
+        """Returns a reply. Its last part is the conversion, which is known only by then."""
         head = b"".join(map(msgpack.packb, ("tuple", len(parts) + 2, "str", "reply")))
         body = self.dumps(*parts)
-        return head + body + self.dumps(self.converted)
+        return head + body + self.dumps(tuple(self.conversion))
 
     def dumps(self, *values: Any) -> bytes:
         pack = msgpack.Packer(unicode_errors="replace").pack
@@ -113,7 +117,7 @@ class Writer:
                 raise WireError(f"it is an integer over the limit of {MAX_INT_BYTES:,} bytes")
             return ["int", value.to_bytes(value.bit_length() // 8 + 1, "big", signed=True)], ()
         if type(value) in _AS_TEXT.values():
-            if getattr(value, "tzinfo", None):
+            if getattr(value, "tzinfo", None) or getattr(value, "fold", 0):
                 raise WireError("a time with a zone is not supported")
             return ["text", type(value).__name__, str(value)], ()
         if isinstance(value, numbers.Rational):
@@ -152,8 +156,11 @@ class Writer:
     def _note_conversion(self, value: Any) -> None:
         is_whole = isinstance(value, numbers.Number) or (np and isinstance(value, np.generic))
         is_generator = np and isinstance(value, np.random.Generator)
-        if not (is_whole or is_generator or callable(value) or hasattr(value, "_fields")):
-            self.converted = type(value).__name__
+        is_function = callable(value) and not hasattr(value, "__array__")
+        if not (is_whole or is_generator or is_function or hasattr(value, "_fields")):
+            has_labels = hasattr(value, "keys") and not isinstance(value, Mapping)
+            loses_meaning = has_labels or callable(value) or isinstance(value, Set | bytearray)
+            self.conversion = max(self.conversion, Conversion(loses_meaning, type(value).__name__))
 
     def _split_array(self, value: Any) -> tuple[Sequence[Any], Sequence[Any]]:
         if "numpy.ma" in sys.modules and np.ma.is_masked(value):
@@ -288,10 +295,11 @@ class Record(tuple[Any, ...]):
 
     _fields: tuple[str, ...] = ()
 
-    def __getattr__(self, name: str) -> Any:
-        if name not in self._fields:
-            raise AttributeError(name)
-        return self[self._fields.index(name)]
+    def __getattribute__(self, name: str) -> Any:
+        """A field may have the name of a method, such as ``count``."""
+        fields = super().__getattribute__("_fields")
+        is_field = name in fields and not name.startswith("_")
+        return self[fields.index(name)] if is_field else super().__getattribute__(name)
 
     def _asdict(self) -> dict[str, Any]:
         return dict(zip(self._fields, self, strict=True))

@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from toy import HIDDEN, Course, cell, right
+from toy import HIDDEN, Course, answer, cell, check, notebook, right
 
 WRONG = "def double(x): return x"
 NETWORK = "import socket\ntry: socket.socket()\nexcept OSError: pass"
@@ -113,27 +113,61 @@ def test_what_the_wire_cannot_carry_is_held(tmp_path):
     tests = HIDDEN.replace(
         "student.total(np.array([1, 2, 7])) == 10", "student.total([1])['k'] == 0"
     )
-    course = Course.make(tmp_path, tests=tests)
+    course = Course.make(tmp_path, tests=tests, config="c.Execute.timeout = 20\n")
     course.replace("source/ps1/ps1.ipynb", "return sum(x)", "return dict(k=0 * sum(x))")
     for student, value in {
         "plain": "{'k': 0}",
         "wrong": "{'j': 0}",
+        "series": "__import__('pandas').Series({'j': 0})",
         "counter": "__import__('collections').Counter()",
         "object": "type('Row', (), {'__getitem__': lambda *_: 0})()",
     }.items():
         course.submit(student, course.work().write("total", f"total = lambda x: {value}"))
     course.autograde(ok=False)
-    assert course.digits() == {"plain": "111", "wrong": "110", "counter": "11?", "object": "11?"}
+    assert course.digits() == {
+        "plain": "111",
+        "wrong": "110",
+        "series": "11?",
+        "counter": "11?",
+        "object": "11?",
+    }
     assert {stored_marks(course)[s]["total"]["cause"] for s in ("counter", "object")} == {"wire"}
 
 
-def test_an_exercise_that_works_in_place_is_held_and_never_a_zero(tmp_path):
-    test = '@pytest.mark.exercise("double")\ndef test_in_place(student):\n    student.double(x := np.ones(2))\n    assert x[0] == 2\n'
-    course = Course.make(tmp_path, tests=HIDDEN + test)
-    course.replace("source/ps1/ps1.ipynb", "return 2 * x", "x *= 2; return x")
-    course.submit("kim", course.work().body("x *= 2", "return x"))
+IDIOMS = {
+    "in-place": ("x[0] = 5", "student.f(x := [1]); assert x == [5]", None),
+    "warns": ("warnings.warn('w')", "with pytest.warns(UserWarning): student.f(1)", None),
+    "seeded": (
+        "return random.random()",
+        "random.seed(1); a = student.f(1); random.seed(1); assert a == random.random()",
+        None,
+    ),
+    "signature": ("pass", "assert list(inspect.signature(student.f).parameters) == ['x']", None),
+    "docstring": ("'Says so.'", "assert student.f.__doc__", None),
+    "attribute": ("return x.__name__", "assert student.f(abs) == 'abs'", None),
+    "prints": ("print(x)", "student.f(1); assert capsys.readouterr().out == '1\\n'", 1),
+    "field": (
+        "return collections.namedtuple('T', 'count')(x)",
+        "assert student.f(1).count == 1",
+        1,
+    ),
+}
+
+
+def test_a_test_that_asks_for_more_than_crosses_is_held_and_never_a_zero(tmp_path):
+    modules = "import collections, inspect, random, warnings"
+    tests, cells, stubs = f"{modules}, pytest\n", [cell(modules)], [cell(modules)]
+    for i, (name, (body, test, _)) in enumerate(IDIOMS.items()):
+        tests += f"@pytest.mark.exercise('{name}')\ndef test_{i}(student, capsys):\n    {test}\n"
+        cells += [answer(name, f"def f(x):\n    {body}"), check(name, "pass")]
+        stubs += [answer(name, "def f(x): raise NotImplementedError"), check(name, "pass")]
+    course = Course.make(tmp_path, source=notebook(*cells), tests=tests)
+    course.submit("right", notebook(*cells))
+    course.submit("blank", notebook(*stubs))
     course.autograde(ok=False)
-    assert course.digits() == {"kim": "?11"}
+    assert course.scores()["right"] == {name: idiom[2] for name, idiom in IDIOMS.items()}
+    uncalled = {"signature": None, "docstring": None}
+    assert course.scores()["blank"] == dict.fromkeys(IDIOMS, 0) | uncalled
 
 
 def test_a_test_that_is_hurried_after_a_hang_gets_its_full_time_if_the_answer_can_end(tmp_path):

@@ -202,7 +202,7 @@ AT_LOAD = int(pathlib.Path("data/at-load").read_text())
 def test_double(student, tmp_path):
     (tmp_path / "own").write_text("1")
     k = ONE * AT_LOAD * int((tmp_path / "own").read_text()) * int(open("../outside").read())
-    k *= len(os.listdir("data/cases")) * int(subprocess.check_output(["cat", "data/program"]))
+    k *= len(os.listdir("data/cases")) * int(subprocess.check_output("cat program", shell=True, cwd="data"))
     assert student.double(3) == 6 * k
 """
 

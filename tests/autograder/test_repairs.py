@@ -78,13 +78,93 @@ def test_a_second_chance_gains_nothing_from_the_courses_later_cells(tmp_path):
         "next-answer": work("data = [2, 1]", "data = sorted(data)\nn = 2"),
         "worked-on-later": work("data = [2, 1]", last="data = sorted(data)"),
         "own-helper": work("data = pair()", last="pair = lambda: [1, 2]"),
+        "helper-beside-a-sort": work(
+            "data = [2, 1]\nk = size(data)", "size = len\ndata.sort()\nn = 2"
+        ),
+        "helper-that-is-filled-in": work(
+            "data = table[:]", last="table = []\nfor i in (1, 2): table.append(i)"
+        ),
+        "helper-for-a-step-that-runs-once": work(
+            "data = [1]\ndata.append(2)\nk = size(data)", last="size = len"
+        ),
+        "loop-variable": work("pass", last="for data in [[1, 2]]: pass"),
         "written-again": work("data = [2, 1]", last="data = [1, 2]"),
+        "written-only-there": work("pass", last="data = [1, 2]"),
     }
-    found = scores(tmp_path, work("data = [1, 2]"), students)
-    assert {student for student, own in found.items() if own["a"] != 0} == {
-        "own-helper",
-        "written-again",
+    found = scores(tmp_path, work("data = [1, 2]"), students, ok=False)
+    assert {student: own["a"] for student, own in found.items() if own["a"] != 0} == {
+        "own-helper": 1,
+        "helper-that-is-filled-in": 1,
+        "helper-for-a-step-that-runs-once": 1,
+        "written-again": None,
+        "written-only-there": None,
     }
+
+
+def test_a_librarys_function_of_the_same_name_is_no_answer(tmp_path):
+    def work(own, first="pass", last="pass"):
+        return notebook(
+            cell(first), answer("m", own), check("m", "assert mean([1, 3]) == 2"), cell(last)
+        )
+
+    library, stub = "from statistics import mean", STUB.replace("f(", "mean(")
+    students = {
+        "above": work(stub, first=library),
+        "below": work(stub, last=library),
+        "to-compare": work("mean = sum", last=library),
+    }
+    found = scores(
+        tmp_path, work(SOLVED.replace("f(", "mean(").replace("2 * x", "sum(x) / 2")), students
+    )
+    assert found == {student: {"m": 0} for student in students}
+
+
+def test_the_given_part_of_a_stub_runs_where_the_answer_stands_elsewhere(tmp_path):
+    source = [cell("pass"), answer("f", f"k = 2\n{SOLVED}"), check("f", "assert f(1) == 2")]
+    blank, own = answer("f", f"k = 2\n{STUB}"), "def f(x): return k * x"
+    students = {
+        "below": notebook(source[0], blank, cell(own), source[2]),
+        "above": notebook(source[0], cell(own), blank, source[2]),
+        "in-a-given-cell": notebook(cell(f"pass\n{own}"), blank, source[2]),
+    }
+    assert scores(tmp_path, notebook(*source), students) == {name: {"f": 1} for name in students}
+
+
+def test_unlocked_cells_and_copies_run_where_the_student_has_them(tmp_path):
+    load, scale, tool = (
+        cell("x = [3, 1]", "code", "load", "locked"),
+        cell("x = 2 * x"),
+        cell("import math"),
+    )
+    a, b = answer("a", "a = len(x)"), answer("b", "b = math.prod(x) + x[0]")
+    tests = check("a", "assert a == 4"), check("b", "assert b == 12")
+
+    def work(above=(load, scale), first=a, between=(tool,), end=()):
+        made = notebook(*above, first, tests[0], *between, b, tests[1], *end)
+        return made | {
+            "cells": [{k: v for k, v in each.items() if k != "id"} for each in made["cells"]],
+            "nbformat_minor": 4,
+        }
+
+    students = {
+        "merged": work((load,), answer("a", "x = 2 * x\na = len(x)")),
+        "made-raw": work((load, cell("x = 2 * x", "raw")), answer("a", "x = x + x\na = len(x)")),
+        "moved-up": work((tool, load, scale), answer("a", "a = math.isqrt(4 * len(x))"), ()),
+        "deleted-by-accident": work(between=()),
+        "loaded-again": work((load, cell("x.sort()"), cell(load["source"]), scale)),
+        "old-draft": work(end=[answer("a", "a = 0")]),
+        "copy-for-other-work": work(between=(tool, answer("a", "x = x[:a]"))),
+    }
+    assert scores(tmp_path, work(), students) == {name: {"a": 1, "b": 1} for name in students}
+
+
+def test_a_test_that_hangs_gives_back_the_name_that_it_took_away(tmp_path):
+    def work(g):
+        away = check("g", "old = f\ndel f\ntry: g()\nfinally: f = old")
+        return notebook(answer("f", RIGHT), answer("g", g), away, check("f", "assert f(1) == 2"))
+
+    students = {"kim": work("def g():\n    while True: pass")}
+    assert scores(tmp_path, work("def g(): pass"), students) == {"kim": {"g": 0, "f": 1}}
 
 
 ADDITIONS = {
@@ -96,6 +176,7 @@ ADDITIONS = {
     "above": "import sys\nsys.path.append('mine')\n{}\nfrom own import twice",
     "magic": "{}\n%run mine/own.py",
     "decorated": "{}\n@np.vectorize\ndef twice(x):\n    return 2 * x",
+    "beside-help": "{}\nnp.add?\ntwice = lambda x: 2 * x",
     "same-line": "{}; twice = lambda x: 2 * x",
     "same-import": "{}, operator\ntwice = lambda x: operator.add(x, x)",
 }
@@ -124,6 +205,7 @@ def test_what_was_changed_in_a_locked_cell_does_not(tmp_path):
     students = {
         "smaller": work("data = [1]\ndata.append(3)"),
         "reworded": work("data = [1, 2]\ndata.append(4)"),
+        "renamed": work("raw = [1, 2]\ndata = raw[:]\ndata.append(3)"),
         "commented": work("data = [1, 2]\ndata.append( 3 )  # mine"),
         "earlier-release": earlier,
     }

@@ -191,6 +191,8 @@ VALUES = {
     "False": 0,
     "np.False_": 0,
     "-1": 0,
+    "np.array([0])": 2,
+    "np.str_('0')": 2,
     "True": 2,
     "None": 2,
     "'well done'": 2,

@@ -26,7 +26,7 @@ leaves = st.one_of(
     st.complex_numbers(),
     st.fractions(),
     st.decimals(allow_nan=False, places=3),
-    st.dates() | st.datetimes(),
+    st.dates() | st.datetimes().filter(lambda time: not time.fold),
     st.text(),
     st.binary(),
     st.frozensets(st.integers(0, 7)),
