@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from autograder.causes import Failure
-from autograder.sandbox import errors
+from autograder.sandbox import errors, repeatable
 from autograder.sandbox.errors import Error
 from autograder.sandbox.link import Link, Parting, Stopped
 from autograder.sandbox.peer import Handle, Host, Key, Reply
@@ -41,6 +41,7 @@ class Examiner:
         self.link: Link | None = None
         self.calls: list[Call] = []
         self.asked: set[str] = set()  # the names that the tests used
+        self.seeded: set[str] = set()  # the global generators that a test has just seeded
         self.refusals: list[str] = []
         self._watched: Key | None = None
         self.begin(0)
@@ -76,6 +77,8 @@ class Examiner:
         keep = key == self._watched and len(self.calls) < MAX_CALLS
         before = copy.deepcopy((args, kwargs)) if keep else None
         try:
+            while self.seeded:  # in one process, the student's code would draw from them
+                link.ask("set_state", name := self.seeded.pop(), repeatable.get_state(name))
             reply = link.guarded(lambda: link.peer.request(key, args, kwargs))
             if before:
                 self.calls.append(Call(*before, copy.deepcopy(reply)))

@@ -19,7 +19,7 @@ from autograder.grading.job import Contents, Run, Step
 from autograder.grading.plugin import marked
 from autograder.grading.result import Check
 from autograder.sandbox.limits import WALL_FACTOR, WALL_SECONDS
-from autograder.sandbox.repeatable import seed_everything
+from autograder.sandbox.repeatable import seed_everything, watch_seeds
 
 AFTER_TIME_OUT = 0.1  # the share of the limit left to an exercise's tests once one has used it up
 
@@ -41,6 +41,8 @@ class Suite:
         self.items: dict[str, list[pytest.Function]] = defaultdict(list)
         self.problems: list[str] = []
         self._raised: list[BaseException] = []
+        self._seeded: set[str] = set()
+        watch_seeds(self._seeded)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.skipped and isinstance(report.longrepr, tuple):
@@ -89,6 +91,8 @@ class Suite:
         """``slow`` says that this exercise has already run out of time once."""
         self.config.stash[plugin.LOOKUP] = examiner.lookup
         seed_everything()
+        self._seeded.clear()
+        examiner.seeded = self._seeded
         items, done, hurried = self.items[examiner.exercise], [], []
         for i, item in enumerate(items):
             limit = seconds * AFTER_TIME_OUT if slow else seconds

@@ -106,10 +106,10 @@ class Notebook:
         os.register_at_fork(after_in_child=self._hang_up)
 
     def serve(self, connection: socket.socket) -> None:
-        operations = {op.__name__: op for op in (self.run, self.lend, self.get, self.forbid)}
+        operations = (self.run, self.lend, self.get, self.forbid, repeatable.set_state)
         self.pid = self.shell.capture.pid = os.getpid()
         self.connections.append(connection)
-        self.peer = Guest(Channel(connection), dict(operations.items()))
+        self.peer = Guest(Channel(connection), {op.__name__: op for op in operations})
         self.peer.take_printed = self.shell.take_printed
         self.peer.serve()
 

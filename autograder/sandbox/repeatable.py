@@ -1,10 +1,12 @@
 """Makes unseeded draws the same in every run, and with them the score."""
 
 import contextlib
+import importlib
 import os
 import random
 from typing import Any
 
+_GLOBAL_STATE = {"random": ("getstate", "setstate"), "numpy.random": ("get_state", "set_state")}
 _entropy = random.Random(0)  # stands in for the system's
 _copying: list[Any] = []
 
@@ -44,3 +46,23 @@ def fork() -> int:
         return pid
     finally:
         _copying.pop()
+
+
+def watch_seeds(seeded: set[str]) -> None:
+    """Adds to ``seeded`` the name of each global generator that this process seeds from now on."""
+    for name in _GLOBAL_STATE:
+        module: Any = importlib.import_module(name)
+
+        def seed(*args: Any, name: str = name, real: Any = module.seed, **kwargs: Any) -> None:
+            seeded.add(name)
+            real(*args, **kwargs)
+
+        module.seed = seed
+
+
+def get_state(name: str) -> Any:
+    return getattr(importlib.import_module(name), _GLOBAL_STATE[name][0])()
+
+
+def set_state(name: str, state: Any) -> None:
+    getattr(importlib.import_module(name), _GLOBAL_STATE[name][1])(state)

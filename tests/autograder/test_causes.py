@@ -138,9 +138,9 @@ IDIOMS = {
     "in-place": ("x[0] = 5", "student.f(x := [1]); assert x == [5]", None),
     "warns": ("warnings.warn('w')", "with pytest.warns(UserWarning): student.f(1)", None),
     "seeded": (
-        "return random.random()",
-        "random.seed(1); a = student.f(1); random.seed(1); assert a == random.random()",
-        None,
+        "return random.random(), np.random.rand()",
+        "random.seed(1); np.random.seed(1); assert student.f(1) == (random.random(), np.random.rand())",
+        1,
     ),
     "signature": ("pass", "assert list(inspect.signature(student.f).parameters) == ['x']", None),
     "docstring": ("'Says so.'", "assert student.f.__doc__", None),
@@ -155,7 +155,7 @@ IDIOMS = {
 
 
 def test_a_test_that_asks_for_more_than_crosses_is_held_and_never_a_zero(tmp_path):
-    modules = "import collections, inspect, random, warnings"
+    modules = "import collections, inspect, random, warnings, numpy as np"
     tests, cells, stubs = f"{modules}, pytest\n", [cell(modules)], [cell(modules)]
     for i, (name, (body, test, _)) in enumerate(IDIOMS.items()):
         tests += f"@pytest.mark.exercise('{name}')\ndef test_{i}(student, capsys):\n    {test}\n"
