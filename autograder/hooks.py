@@ -8,6 +8,7 @@ import atexit
 import contextlib
 import gc
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from nbconvert.exporters import NotebookExporter
@@ -55,8 +56,7 @@ class AutogradeHook(_Hook):
         for name in names:
             try:
                 if len(names) == 1 or self.course.students("submitted", name, options.students):
-                    warn_if_unbuilt(self.course, name)
-                    grade(self.course, name, options)
+                    grade(self.course, name, options, partial(warn_if_unbuilt, self.course, name))
             except CourseError as error:
                 problems.append(str(error))
         if problems:

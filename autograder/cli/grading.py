@@ -44,8 +44,7 @@ def regrade(
         options = Options(
             student, "*", force, retry_time_outs=True, dry_run=dry_run, create_students=create
         )
-        warn_if_unbuilt(course, assignment)
-        grade(course, assignment, options)
+        grade(course, assignment, options, lambda: warn_if_unbuilt(course, assignment))
 
 
 def extend(

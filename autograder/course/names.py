@@ -106,7 +106,8 @@ def _names(module: symtable.SymbolTable) -> Names:
     return Names(*map(frozenset, (binds, reads - binds, defines, reads, imported)))
 
 
-def imports(source: str) -> list[str]:
+@functools.lru_cache(maxsize=512)
+def imports(source: str) -> tuple[str, ...]:
     """Dotted names that may be modules: ``from a import b`` gives ``a`` and ``a.b``."""
     found = []
     for node in (node for statement in statements(source) for node in ast.walk(statement)):
@@ -114,7 +115,7 @@ def imports(source: str) -> list[str]:
             found += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
             found += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
-    return found
+    return tuple(found)
 
 
 def sets_variables(source: str) -> bool:

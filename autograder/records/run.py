@@ -72,14 +72,22 @@ class ClassRun:
         self.custom = Custom(assignment)
         self.inputs = Inputs(self.course, assignment.name)
 
-    def run(self, progress: Callable[[int, int], None]) -> Report:
-        """``progress`` is told how many are done, and of how many."""
+    def run(
+        self, progress: Callable[[int, int], None], meanwhile: Callable[[], None] = lambda: None
+    ) -> Report:
+        """``progress`` is told how many are done, and of how many.
+
+        ``meanwhile`` is called once, while the grading processes load.
+        """
         try:
             with contextlib.ExitStack() as held:
                 if not self.options.dry_run:
                     held.enter_context(database.one_run_at_a_time(self.course.root))
-                if todo := self._outdated():
-                    self._grade(todo, held, progress)
+                todo = self._outdated()
+                pool = held.enter_context(Pool(self.assignment)) if todo else None
+                meanwhile()
+                if pool:
+                    self._grade(pool, todo, held, progress)
         except OSError as error:
             again = "What was recorded is kept; run the command again to finish."
             raise CourseError(f"A fault of the machine stopped grading: {error}. {again}") from None
@@ -113,10 +121,14 @@ class ClassRun:
         )
 
     def _grade(
-        self, todo: list[str], held: contextlib.ExitStack, progress: Callable[[int, int], None]
+        self,
+        pool: Pool,
+        todo: list[str],
+        held: contextlib.ExitStack,
+        progress: Callable[[int, int], None],
     ) -> None:
         progress(0, len(todo))
-        pool, writer = held.enter_context(Pool(self.assignment)), None
+        writer = None
         if not self.options.dry_run:  # while the pool's processes load
             engine = held.enter_context(database.connect(self.course, write=True))
             register(engine, self.assignment)

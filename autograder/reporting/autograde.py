@@ -1,5 +1,7 @@
 """A class run as the instructor sees it: a progress bar, then what came of it."""
 
+from collections.abc import Callable
+
 from autograder.course import CourseError
 from autograder.course.assignment import load
 from autograder.course.layout import Course
@@ -7,14 +9,14 @@ from autograder.records.run import ClassRun, Options
 from autograder.reporting import status, terminal
 
 
-def grade(course: Course, name: str, options: Options) -> None:
+def grade(course: Course, name: str, options: Options, meanwhile: Callable[[], None]) -> None:
     """Raises ``CourseError`` if anyone is left without a grade."""
     run = ClassRun(load(course, name), options)
     if not run.report.students:
         raise CourseError(f"There is no {course.path('submitted', name, options.students)}.")
     try:
         with terminal.progress_bar(name) as progress:
-            report = run.run(progress)
+            report = run.run(progress, meanwhile)
     except KeyboardInterrupt:
         done = len(run.report.graded)
         raise CourseError(
