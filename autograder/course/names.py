@@ -52,6 +52,14 @@ def parts(source: str) -> list[str]:
     return [text for _, text in _numbered_parts(source)]
 
 
+def meaning(part: str) -> str:
+    """Returns the same for two statements that differ only in layout or comments."""
+    try:
+        return ast.dump(ast.parse(part))
+    except _UNREADABLE:  # it has a magic
+        return " ".join(part.split())
+
+
 def only(source: str, is_wanted: Callable[[str], object]) -> str:
     """Returns the wanted statements, as far as can be on the lines where they stood."""
     result = ""

@@ -28,14 +28,14 @@ def mark(
     if failure:
         return result(0.0, **failure)
     values = [o["data"]["text/plain"] for o in outputs if o["output_type"] == "execute_result"]
-    value = _number(values[-1].strip()) if values else None
+    value = _number(values[0].strip()) if values else None
     if value is None or value == points:
         return result(points, kind="passed")
     if value > points and value != float("inf"):
         fault = f"the test cell's value, {value:g}, is more than its {points:g} points."
         return result(None, fault, kind="error")
     score = value if 0 <= value < points else 0.0
-    return result(score, kind="failed", message=f"It gave {values[-1][:40]} of {points:g}.")
+    return result(score, kind="failed", message=f"It gave {values[0][:40]} of {points:g}.")
 
 
 def _number(text: str) -> float | None:

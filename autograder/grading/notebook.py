@@ -137,7 +137,8 @@ class NotebookRun:
 
     def _judge_cell(self, step: Step, ran: Ran) -> tuple[Mark, list[Doubt]]:
         self.asked[step.name] = names(step.source).reads
-        values = outputs.clean([o for o in ran.outputs if isinstance(o, dict) and "data" in o][-3:])
+        shown = (o for o in ran.outputs if isinstance(o, dict) and "data" in o)
+        values = outputs.clean([o for o in shown if str(o.get("output_type")) == "execute_result"])
         failure = None
         if ran.errors:
             failure = explain(ran.errors[0]) | {"where": self.locate(ran.errors[0])}

@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import stat
 import sys
 import threading
 import traceback
@@ -16,7 +17,7 @@ _EVENTS = {"open", "sqlite3.connect", "subprocess.Popen", *_LISTING}
 
 
 class Reads:
-    """Python announces these as audit events. Packages are left out: their versions count."""
+    """Python announces most as audit events. Packages are left out: their versions count."""
 
     def __init__(self, root: Path) -> None:
         self._root = f"{root}/"
@@ -28,6 +29,22 @@ class Reads:
         sys.addaudithook(
             lambda event, args: self._notice(event, args) if event in _EVENTS else None
         )
+
+        real = os.stat
+
+        def announced_stat(path: Any, *args: Any, **kwargs: Any) -> os.stat_result:
+            """A test may do without a file that is absent, or hand one to compiled code."""
+            is_folder = False
+            try:
+                is_folder = stat.S_ISDIR((status := real(path, *args, **kwargs)).st_mode)
+                return status
+            finally:
+                if not is_folder:
+                    self._notice("os.stat", (path,))
+
+        os.stat = announced_stat
+        for supporting in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+            supporting.add(announced_stat)
 
     def paths(self) -> set[str]:
         return self._read - self._written
@@ -47,8 +64,13 @@ class Reads:
     def _is_for_the_course(self, caller: FrameType) -> bool:
         if threading.current_thread() is not threading.main_thread():  # only a test starts one
             return True
-        files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(caller))
-        return any(f.startswith(self._root) and not f.startswith(self._ignored) for f in files)
+        for frame, _ in traceback.walk_stack(caller):
+            file = frame.f_code.co_filename
+            if file.startswith(f"{PACKAGE}/"):  # it watches the sandbox while a test waits
+                return False
+            if file.startswith(self._root) and not file.startswith(self._ignored):
+                return True
+        return False
 
 
 def _arguments(command: list[Any], folder: Any) -> list[str]:

@@ -107,10 +107,12 @@ class Suite:
 
     def passing_plainly(self, steps: Sequence[Step], run: Run, seconds: float) -> Iterator[str]:
         """Yields the tests that the solutions failed, and pass when they run in this process."""
-        failed = {c.id for mark in run.marks.values() for c in mark.lost if c.kind == "failed"}
+        lost = (check for mark in run.marks.values() if mark.hidden for check in mark.lost)
+        if not (failed := {check.id for check in lost if check.kind == "failed"}):
+            return
         names: dict[str, Any] = {"__name__": "__main__"}
         self.config.stash[plugin.LOOKUP] = names.__getitem__
-        for step in steps if failed & {i.nodeid for v in self.items.values() for i in v} else ():
+        for step in steps:
             if step.role not in ("test", "experiment"):
                 with contextlib.suppress(BaseException), _deadline(seconds):
                     plugin.execute(step.source, f"<cell {step.index}>", names)

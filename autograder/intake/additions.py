@@ -1,14 +1,12 @@
 """Tells what a student added to a locked cell from what they changed in it."""
 
-import ast
-
 from nbformat import NotebookNode
 from nbgrader.utils import compute_checksum
 from rapidfuzz import fuzz
 
 from autograder.course import cells
 from autograder.course.cells import Cell
-from autograder.course.names import names, parts
+from autograder.course.names import meaning, names, parts
 from autograder.intake.parse import joined
 
 _EDITED = 80  # the percentage of likeness from which a statement is one of the course's, reworded
@@ -35,10 +33,10 @@ def of_code(written: str, cell: Cell, owed: frozenset[str]) -> tuple[str, str]:
 
     ``owed`` are the names that blank answers were to define.
     """
-    given = {_meaning(part): part for part in parts(cell["source"])}
+    given = {meaning(part): part for part in parts(cell["source"])}
     theirs = parts(written)
-    gone = [given[text] for text in given.keys() - set(map(_meaning, theirs))]
-    ours = [i for i, part in enumerate(theirs) if _meaning(part) in given or _is_edit(part, gone)]
+    gone = [given[text] for text in given.keys() - set(map(meaning, theirs))]
+    ours = [i for i, part in enumerate(theirs) if meaning(part) in given or _is_edit(part, gone)]
     taken, is_test = names(cell["source"]).binds, cells.is_test(cell)
     # In a test, a new name could be one that the test reads, such as the expected value.
     reserved = names(cell["source"]).needs - owed if is_test else frozenset()
@@ -47,7 +45,7 @@ def of_code(written: str, cell: Cell, owed: frozenset[str]) -> tuple[str, str]:
         binds = names(part).binds
         if i in ours:
             # An edited line gives way to the instructor's, but may bring a further name with it.
-            if _meaning(part) not in given and binds - taken and not binds & reserved:
+            if meaning(part) not in given and binds - taken and not binds & reserved:
                 above.append(part)
         elif names(part).written & reserved:
             continue
@@ -56,14 +54,6 @@ def of_code(written: str, cell: Cell, owed: frozenset[str]) -> tuple[str, str]:
         else:
             below.append(part)
     return "\n".join(above), "\n".join(below)
-
-
-def _meaning(part: str) -> str:
-    """Returns the same for two statements that differ only in layout or comments."""
-    try:
-        return ast.dump(ast.parse(part))
-    except (SyntaxError, ValueError, RecursionError):  # it has a magic
-        return cells.squeezed(part)
 
 
 def _is_edit(part: str, gone: list[str]) -> bool:
@@ -77,10 +67,10 @@ def _is_edit(part: str, gone: list[str]) -> bool:
 def given_in(stub: str, answers: list[str]) -> str:
     """Returns what still has to run of a stub whose answer stands elsewhere."""
     written = frozenset[str]().union(*(names(answer).written for answer in answers))
-    repeated = {_meaning(part) for answer in answers for part in parts(answer)}
+    repeated = {meaning(part) for answer in answers for part in parts(answer)}
 
     def is_given(part: str) -> bool:
-        is_replaced = names(part).binds & written or _meaning(part) in repeated
+        is_replaced = names(part).binds & written or meaning(part) in repeated
         return not is_replaced and not part.startswith("raise ")
 
     return "\n".join(filter(is_given, parts(stub)))

@@ -159,11 +159,13 @@ class Match:
         self._free = dict.fromkeys(sorted(self._free))
 
     def _free_moved_cells(self) -> None:
-        """Code that the course left unlocked is the student's to move."""
-        for i, j in self.found.items() - self.in_order():
-            if cells.is_unlocked_code(self.course[i]):
-                del self.found[i]
-                self._free[j] = None
+        """Code that the course left unlocked is the student's to move, unless with its question."""
+        moved = self.found.items() - self.in_order()
+        if not any(cells.is_answer(self.course[i]) for i, _ in moved):
+            for i, j in moved:
+                if cells.is_unlocked_code(self.course[i]):
+                    del self.found[i]
+                    self._free[j] = None
 
     def _trusted_ids(self) -> list[str]:
         """None if one sits on an unlike cell: tools that number cells afresh make ids lie."""

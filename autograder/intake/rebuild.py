@@ -11,12 +11,12 @@ from autograder.course import cells
 from autograder.course.cells import Cell, Notebook
 from autograder.course.names import names
 from autograder.course.questions import surroundings
-from autograder.intake import additions, outputs
+from autograder.intake import additions, outputs, unlocked
 from autograder.intake.match import BY_DEFINITION, Match
 from autograder.intake.parse import Written
 
 ELSEWHERE = "# Defined in another cell."
-DROPPED = "# The student moved, merged or deleted this cell."
+DROPPED = "# The submission lacks this cell. Only what it has nowhere else is put back."
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,11 @@ def rebuild(match: Match, keep_outputs: bool = False) -> Rebuilt:
     notebook = {"cells": result, "metadata": master["metadata"], "nbformat": 4, "nbformat_minor": 5}
     ids = frozenset(cells.grade_id(own[i]) for i in blank)
     return Rebuilt(
-        notebook, (*_on_metadata(match), *repairs.notes()), ids, places, dict(_doubts(match, blank))
+        notebook,
+        (*_on_metadata(match), *repairs.notes()),
+        ids,
+        places,
+        dict((*unlocked.doubts(match), *_doubts(match, blank))),
     )
 
 
@@ -134,15 +138,6 @@ def _is_given(cell: Cell) -> bool:
     return cells.is_code(cell) and not cells.is_test(cell) and not cells.is_experiment(cell)
 
 
-def _is_dropped(match: Match, i: int) -> bool:
-    """Returns whether the student did without an unlocked cell, and binds its names elsewhere."""
-    is_there = i in match.found and match.written[match.found[i]].kind == "code"
-    if is_there or not cells.is_unlocked_code(match.course[i]):
-        return False
-    own = (names(cell.source).binds for cell in match.written if cell.kind == "code")
-    return not names(match.course[i]["source"]).binds.difference(*own)
-
-
 def _restored(match: Match, i: int, added: dict[int, list[Written]], repairs: _Repairs) -> Cell:
     """Course cell ``i`` as it is to run."""
     master = match.sheet.master["cells"][i]
@@ -156,8 +151,8 @@ def _restored(match: Match, i: int, added: dict[int, list[Written]], repairs: _R
             answers = [match.written[k].source for k in match.written_elsewhere(i)]
             given = additions.given_in(cell["source"], answers)
             return cell | {"source": f"{ELSEWHERE}\n{given}".strip()}
-    if _is_dropped(match, i):
-        return cell | {"source": DROPPED}
+    if unlocked.is_missing(match, i):
+        return cell | {"source": "\n".join([DROPPED, *unlocked.put_back(match, i)])}
     if j is None:
         if cells.grade_id(cell):
             repairs.add("Missing, and put back as released", cell)
@@ -177,6 +172,9 @@ def _restored(match: Match, i: int, added: dict[int, list[Written]], repairs: _R
         return cell
     if not cells.is_locked(cell) and not cells.is_experiment(cell):
         cell["metadata"]["numgrade"] = {"origin": "edited"}
+        if cells.is_unlocked_code(cell) and (needed := unlocked.put_back(match, i)):
+            repairs.add("Lacked a line that later cells need, which was put back", cell)
+            added[i].insert(0, Written("code", "\n".join(needed)))
         return cell | _content(written, cell["cell_type"])
     repairs.add("Differs from the instructor's cell, which was used", cell)
     if additions.is_as_released(written.whole):

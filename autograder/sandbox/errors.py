@@ -21,7 +21,12 @@ class Opaque(AttributeError):
     """Something other than a call was wanted of a function from the other side of the wire."""
 
 
+class NoKernel(AttributeError):
+    pass
+
+
 _FAILURES = {
+    NoKernel: Failure.REFUSED,
     Opaque: Failure.NOT_CARRIED,
     AssertionError: Failure.ASSERTION,
     NameError: Failure.UNDEFINED,

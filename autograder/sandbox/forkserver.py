@@ -33,7 +33,9 @@ def adopt_orphans() -> None:
 
 
 def can_fork() -> bool:
-    """Returns whether a fork would be a whole copy: it has no threads and no children."""
+    """Returns whether a fork would be a whole copy: it has no threads, children or timers."""
+    if signal.getitimer(signal.ITIMER_REAL)[0]:
+        return False
     with contextlib.suppress(ChildProcessError):
         os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
         return False

@@ -28,9 +28,19 @@ _ITS_OWN = re.compile(r"/proc/(?:thread-)?self\b|/dev(?=/fd\b)|/dev/std(in|out|e
 _PROCESS = re.compile(r"/proc(?:/(\d+)(?:/.*)?)?", re.DOTALL)
 _STAT = 144 if os.uname().machine in ("x86_64", "ppc64le", "s390x") else 128
 _RESULT_BYTES = {"S": _STAT, "X": 256, "V": 120}
+_MAX_READS = 200_000  # noted for one notebook
 _TIMES_BYTES = {"t": 16, "T": 32}
 # Programs look at these as they start, or name their threads there, and do as well without.
-_HARMLESS = ("/dev/tty", "/sys/", "/proc/", "/run/", "/var/run/", "/etc/selinux/")
+_HARMLESS = (
+    "/dev/tty",
+    "/sys/",
+    "/proc/",
+    "/run/",
+    "/var/run/",
+    "/etc/selinux/",
+    "/etc/pip.",
+    "/etc/xdg/",
+)
 
 
 @dataclass(frozen=True)
@@ -128,6 +138,8 @@ class Paths:
                 folder = request.integer(i - 1) if call.arguments[i - 1] == "d" else _AT_FDCWD
                 named[i] = self.absolute(request, request.text(i), folder)
         is_private = any(self.private(path) != path for path in named.values())
+        if call.arguments.startswith("s"):  # a link, which may lead into the private folder
+            is_private |= self.private(target := request.text(0)) != target
         if request.name in _RUNNING:
             self._note_run(call, *named.values())
         elif is_private or call.escapes_landlock or request.name in _MOVING:
@@ -136,6 +148,8 @@ class Paths:
             (path,) = named.values()
             if request.name.startswith(("unlink", "rmdir")) == os.path.lexists(path):
                 self._note_write(call.verb, path)
+        elif self.data:
+            self._note_data(os.path.realpath(*named.values()), folders=False)
         return request.proceed()
 
     def absolute(self, request: Request, path: str, folder: int = _AT_FDCWD) -> str:
@@ -180,7 +194,7 @@ class Paths:
                     verb, follows = call.verb or "looking at", follow and letter == "P"
                     values[i] = os.fsencode(self.pin(held, verb, named[i], follows))
                 elif letter == "s":
-                    values[i] = os.fsencode(request.text(i))
+                    values[i] = os.fsencode(self.private(request.text(i)))
                 elif letter in _TIMES_BYTES and request.args[i]:
                     values[i] = request.read(i, _TIMES_BYTES[letter]).ljust(32, b"\0")
                 elif letter in _RESULT_BYTES or letter == "B":
@@ -239,6 +253,7 @@ class Paths:
         try:
             real = _real(path)
         except FileNotFoundError:
+            self._note_data(os.path.realpath(path) if self.data else "")
             if (outside := self._shown(path)) != path and os.path.exists(outside):
                 self._refuse("reading", outside)
             return ""
@@ -246,13 +261,17 @@ class Paths:
             return ""
         if _PROCESS.fullmatch(real):
             return real
-        if (real + "/").startswith(self.data):
-            if real not in self.read:
-                self.read.add(real)
-                self.note(self.folders.reads, real)
-        elif not (real + "/").startswith(self.readable) and real not in self.rules.listable:
+        self._note_data(real)
+        if not (real + "/").startswith(self.readable) and real not in self.rules.listable:
             self._refuse("reading", real)
         return ""
+
+    def _note_data(self, real: str, folders: bool = True) -> None:
+        """A result rests on the shared data that was read, or was looked for."""
+        is_new = (real + "/").startswith(self.data) and real not in self.read
+        if is_new and len(self.read) < _MAX_READS and (folders or not os.path.isdir(real)):
+            self.read.add(real)
+            self.note(self.folders.reads, real)
 
     def _note_write(self, verb: str, path: str, follow: bool = False) -> None:
         with contextlib.suppress(OSError):

@@ -10,7 +10,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from IPython.core.compilerop import CachingCompiler
 from IPython.core.displayhook import DisplayHook
@@ -77,7 +77,7 @@ class Shell(InteractiveShell):
         self.on_statement: Callable[[], object] = lambda: None
         self._begin(0)
         super().__init__(
-            config=Config({"HistoryManager": {"enabled": False}}),
+            config=Config({"HistoryManager": {"enabled": False}, "IPKernelApp": {"quiet": True}}),
             compiler_class=Compiler,
             displayhook_class=ResultHook,
             display_pub_class=Publisher,
@@ -86,6 +86,7 @@ class Shell(InteractiveShell):
         )
         self.display_formatter.active_types = self.display_formatter.format_types  # type: ignore[union-attr]
         self.extension_manager.load_extension("storemagic")  # type: ignore[union-attr]
+        self.register_magic_function(lambda line: None, "line", "autosave")
         self._store = self.db  # of `%store` and `%cd`, which may be made only when first used
         for name in ("pip", "conda", "mamba", "micromamba", "uv"):
             self.register_magic_function(lambda line: self._refuse_install(), "line", name)
@@ -100,6 +101,10 @@ class Shell(InteractiveShell):
         self._store.root = Path.home() / ".ipython"
         self.loop = Loop()
         self.loop_runner = self.loop.finish
+
+    @property
+    def kernel(self) -> NoReturn:
+        raise errors.NoKernel("the notebook runs in IPython, without a kernel's connections")
 
     def forget(self) -> None:
         """Becomes a shell in which nothing has run."""
@@ -251,6 +256,9 @@ class Shell(InteractiveShell):
 
     def ask_exit(self) -> None:
         raise SystemExit
+
+
+Shell.__name__ = "ZMQInteractiveShell"  # the name by which code tells that it is in a notebook
 
 
 def _may_await(source: str) -> bool:

@@ -7,6 +7,8 @@ import os
 import re
 import sys
 import tempfile
+import threading
+import traceback
 from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
@@ -82,11 +84,13 @@ class Capture:
         finally:
             sys.setprofile(None)
 
-    def _by_student(self, frame: FrameType | None) -> bool:
-        """The innermost code that is not a library's decides."""
-        while frame and self.is_students(frame.f_code.co_filename) is None:
-            frame = frame.f_back
-        return bool(frame and self.is_students(frame.f_code.co_filename))
+    def _by_student(self, writer: FrameType) -> bool:
+        """The innermost code that is not a library's decides, or else what the notebook awaits."""
+        for start in (writer, sys._current_frames().get(threading.main_thread().ident or 0)):
+            for frame, _ in traceback.walk_stack(start):
+                if (is_students := self.is_students(frame.f_code.co_filename)) is not None:
+                    return is_students
+        return False
 
     def _keep(self, name: str, text: str) -> None:
         if text and self.printed < MAX_TEXT:

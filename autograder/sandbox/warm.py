@@ -9,6 +9,7 @@ import gc
 import importlib
 import json
 import os
+import signal
 import socket
 import sys
 from pathlib import Path
@@ -53,6 +54,7 @@ def main(control: socket.socket, home: Path) -> None:
     sys.path[:] = [str(home / "public"), *setup["path"]]
     sys.argv[:] = ["ipykernel_launcher.py", "-f", "kernel.json"]
     os.cpu_count = lambda: int(_ENVIRONMENT["PYTHON_CPU_COUNT"])  # 3.13 reads that by itself
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job has it ignored
     gc.set_threshold(_ALLOCATIONS)
     warm(home, setup)
     sys.path.insert(0, "")

@@ -39,6 +39,8 @@ def test_test_cells_may_run_programs_and_read_what_lies_around_them(tmp_path, ab
         "itself": "import nbformat\nown = nbformat.read('ps1.ipynb', 4).cells\n"
         "assert own[0].metadata.nbgrader.grade_id == 'f-answer'",
         "hidden": "pass\n### BEGIN HIDDEN TESTS\n'SEC' 'RET'\n### END HIDDEN TESTS\nassert \"'SEC'\" + \" 'RET'\" not in open('ps1.ipynb').read()",
+        "link": "import os\nopen('/tmp/k', 'w').write('1'); os.symlink('/tmp/k', 'k')\nassert open('k').read() == '1'",
+        "notebook": "assert type(get_ipython()).__name__ == 'ZMQInteractiveShell' and 'IPKernelApp' in get_ipython().config",
         "tmp": "!mkdir -p /tmp/d/e && echo 1 > /tmp/d/e/f && mv /tmp/d/e /tmp/d/g && cp -p /tmp/d/g/f .\nassert open('f').read() == '1\\n'",
     }
     source = notebook(answer("f", RIGHT), *(check(name, code) for name, code in tests.items()))
@@ -125,6 +127,20 @@ def f():
     assert graded(tmp_path, source, tests=tests).scores() == {"kim": {"f": 1}}
 
 
+def test_a_timer_from_an_earlier_cell_ticks_in_a_hidden_test(tmp_path):
+    code = """import signal, time
+ticks = []
+signal.signal(signal.SIGALRM, lambda *_: ticks.append(1))
+signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
+def f():
+    ticks.clear()
+    time.sleep(0.3)
+    return bool(ticks)"""
+    source = notebook(answer("f", code), check("f", "pass"))
+    course = graded(tmp_path, source, tests=hidden("assert student.f()"))
+    assert course.scores() == {"kim": {"f": 1}} and course.status()["kim"]["notes"] == []
+
+
 def test_a_notebook_with_threads_outlives_a_test_that_hangs_or_crashes_in_it(course):
     pool = "from concurrent.futures import ThreadPoolExecutor\npool = ThreadPoolExecutor(1)\npool.submit(int)"
     for student, line in {
@@ -158,6 +174,7 @@ NOISES = {
     "descriptor": "os.write(2, b'x')",
     "program": "os.system('echo x >&2')",
     "file": "mine.talk()",
+    "pool": "__import__('concurrent.futures').futures.ThreadPoolExecutor().submit(sys.stderr.write, 'x').result()",
 }
 
 

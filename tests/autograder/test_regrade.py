@@ -203,7 +203,7 @@ def test_double(student, tmp_path):
     (tmp_path / "own").write_text("1")
     k = ONE * AT_LOAD * int((tmp_path / "own").read_text()) * int(open("../outside").read())
     k *= len(os.listdir("data/cases")) * int(subprocess.check_output("cat program", shell=True, cwd="data"))
-    assert student.double(3) == 6 * k
+    assert student.double(3) == 6 * k + pathlib.Path("data/optional").exists()
 """
 
 
@@ -214,13 +214,21 @@ def test_any_file_that_was_read_outdates_a_result(course):
     for name in (*files, "data/unread", "shared/unread"):
         course.put(name, "1")
     course.put("tools/factors.py", "ONE = 1")
-    course.submit("kim", course.work().body("return 2 * x * int(open('../../../shared/k').read())"))
+    course.submit(
+        "kim",
+        course.work().body(
+            "import os",
+            "k = int(open('../../../shared/k').read())",
+            "return 2 * k * x + os.path.exists('../../../shared/optional')",
+        ),
+    )
     course.autograde()
     for name in ("data/unread", "shared/unread"):
         course.put(name, "2")
     assert "0 autograded, 1 up to date" in course.autograde()
 
     changes = dict.fromkeys(files[:-1], "2") | {"tools/factors.py": "ONE = 22", "data/cases/2": ""}
+    changes |= {"data/optional": "", "shared/optional": ""}
     for name, text in changes.items():
         path = course.root / name
         before = path.read_text() if path.exists() else None

@@ -158,6 +158,49 @@ def test_unlocked_cells_and_copies_run_where_the_student_has_them(tmp_path):
     assert scores(tmp_path, work(), students) == {name: {"a": 1, "b": 1} for name in students}
 
 
+def test_a_given_cell_that_is_lacking_neither_makes_nor_loses_a_point(tmp_path):
+    def work(above, body="x * rate", test="assert half(4) == 2"):
+        return notebook(
+            *map(cell, above), answer("half", f"half = lambda x: {body}"), check("half", test)
+        )
+
+    def without_ids(made):
+        return made | {
+            "cells": [{k: v for k, v in each.items() if k != "id"} for each in made["cells"]]
+        }
+
+    start, given = "import math\nrate = 0", "rate = 0.5\nscratch = 4"
+    source = work([f"{start}\nfrom math import isclose", given], test="assert isclose(half(4), 2)")
+    students = {
+        "own-value": work([f"{start}\nrate = 2"], "x / rate"),
+        "wrong-with-it": work([f"{start}\nrate = 2"]),
+        "released-before-it": work([start]),
+        "wrong-without-it": work([start], "x"),
+        "earlier-imports": work([start, given]),
+    }
+    found = scores(tmp_path, source, {k: without_ids(v) for k, v in students.items()}, ok=False)
+    assert {student: own["half"] for student, own in found.items()} == {
+        "own-value": 1,
+        "wrong-with-it": None,
+        "released-before-it": None,
+        "wrong-without-it": 0,
+        "earlier-imports": 1,
+    }
+
+
+def test_a_question_that_is_moved_takes_its_data_with_it(tmp_path):
+    def question(name, data):
+        return (
+            cell(f"xs = {data}"),
+            answer(name, f"{name} = max(xs)"),
+            check(name, f"assert {name} == {max(data)}"),
+        )
+
+    source = notebook(*question("a", [1, 2]), *question("b", [7, 8]))
+    moved = source | {"cells": source["cells"][3:] + source["cells"][:3]}
+    assert scores(tmp_path, source, {"kim": moved}) == {"kim": {"a": 1, "b": 1}}
+
+
 def test_a_test_that_hangs_gives_back_the_name_that_it_took_away(tmp_path):
     def work(g):
         away = check("g", "old = f\ndel f\ntry: g()\nfinally: f = old")
