@@ -19,7 +19,7 @@ class Failure(Enum):
     UNANSWERED = "unanswered"  # a stub ran
     UNDEFINED = "undefined"  # a name was not bound
     NO_FILE = "no file"
-    FORBIDDEN = "forbidden"  # a library function that the exercise forbids ran
+    FORBIDDEN = "forbidden"  # the code broke a rule that the course states
     EXITED = "exited"
     TIME_LIMIT = "time limit"
     CRASHED = "crashed"

@@ -193,5 +193,5 @@ def _docked(tests: list[Tested]) -> list[Check]:
         i = min(slips, key=lambda i: checks[i].weight)
         changed = ", ".join(f"`{name}`" for name in sorted(tests[i].changed))
         message = f"The result is right, but the call changed its input {changed}. Work on a copy."
-        checks[i] = replace(checks[i], kind="failed", message=message)
+        checks[i] = replace(checks[i], kind="failed", message=message, failure=Failure.FORBIDDEN)
     return checks

@@ -54,11 +54,15 @@ class Reads:
         named = _arguments(*args[1:3]) if event == "subprocess.Popen" else args[:1]
         is_write = event == "open" and args[2] & (os.O_WRONLY | os.O_CREAT)
         caller = sys._getframe(2)
-        if event in _LISTING and caller.f_code.co_filename.startswith("<frozen importlib"):
-            return  # it looks for a module, in folders that change with every run
         for name in (name for name in named if isinstance(name, str | bytes | os.PathLike)):
             path = os.path.abspath(os.fsdecode(name))
-            if not f"{path}/".startswith(self._ignored) and self._is_for_the_course(caller):
+            # The import path is searched for modules, and its folders change with every run.
+            is_ignored = f"{path}/".startswith(self._ignored) or path in sys.path
+            if (
+                not is_ignored
+                and not _is_importing(event, caller)
+                and self._is_for_the_course(caller)
+            ):
                 (self._written if is_write else self._read).add(_source(path))
 
     def _is_for_the_course(self, caller: FrameType) -> bool:
@@ -68,9 +72,15 @@ class Reads:
             file = frame.f_code.co_filename
             if file.startswith(f"{PACKAGE}/"):  # it watches the sandbox while a test waits
                 return False
+            if file.startswith(self._ignored) and frame.f_code.co_name == "<module>":
+                return False  # a package that is loading
             if file.startswith(self._root) and not file.startswith(self._ignored):
                 return True
         return False
+
+
+def _is_importing(event: str, caller: FrameType) -> bool:
+    return event in _LISTING and caller.f_code.co_filename.startswith("<frozen importlib")
 
 
 def _arguments(command: list[Any], folder: Any) -> list[str]:

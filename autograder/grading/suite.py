@@ -108,7 +108,13 @@ class Suite:
     def passing_plainly(self, steps: Sequence[Step], run: Run, seconds: float) -> Iterator[str]:
         """Yields the tests that the solutions failed, and pass when they run in this process."""
         lost = (check for mark in run.marks.values() if mark.hidden for check in mark.lost)
-        if not (failed := {check.id for check in lost if check.kind == "failed"}):
+        if not (
+            failed := {
+                check.id
+                for check in lost
+                if check.kind == "failed" and check.failure is not Failure.FORBIDDEN
+            }
+        ):
             return
         names: dict[str, Any] = {"__name__": "__main__"}
         self.config.stash[plugin.LOOKUP] = names.__getitem__

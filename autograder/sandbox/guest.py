@@ -77,7 +77,7 @@ def host_notebook(connection: socket.socket, setup: dict[str, Any]) -> None:
     repeatable.part_ways_at_forks()
     notebook = Notebook(trace, socket.socket(fileno=sockets), folders, order["own_files"])
     if not supervised:
-        unsupervised.install(notebook.note_unseen)
+        unsupervised.install(notebook.note_unseen, not setup["confinement"]["abi"])
     connection.sendall(f".{os.getpid()}".encode())  # from here on, a crash is the notebook's
     notebook.serve(connection)
 

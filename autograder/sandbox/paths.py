@@ -231,8 +231,9 @@ class Paths:
     def _open_private(self, request: Request, path: str, flags: int, mode: int) -> int:
         with contextlib.ExitStack() as held:
             exists = os.path.exists(self.private(path))
-            if not exists and not flags & os.O_CREAT and os.path.exists(path):
-                raise Refused(f"reading `{path}`", errno.ENOENT)
+            needed = os.path.dirname(path) if flags & os.O_CREAT else path
+            if not os.path.exists(self.private(needed)) and os.path.exists(needed):
+                raise Refused(f"the machine's own `{needed}`", errno.ENOENT)
             pinned = self.pin(held, "opening", path, follow=exists)
             ours = flags & ~os.O_NOFOLLOW if exists else flags | os.O_NOFOLLOW
             held.callback(os.close, fd := os.open(pinned, ours & ~os.O_PATH, mode))

@@ -37,6 +37,10 @@ def part_ways_at_forks() -> None:
     os.register_at_fork(after_in_child=in_child, after_in_parent=in_parent)
 
 
+def is_copying() -> bool:
+    return bool(_copying)
+
+
 def fork() -> int:
     """Forks a copy in which every generator goes on where it stood."""
     _copying.append(random.getstate())  # `random` seeds itself anew in a child

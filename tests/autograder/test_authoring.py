@@ -133,6 +133,8 @@ def test_each_mistake_costs_only_its_own_exercise(copy):
         ]
         copy.submit(mistake.name, {"least-squares.ipynb": work})
     copy.autograde()
+    copy.run("nbgrader", "generate_feedback", NAME)
+    assert " 0 autograded" in copy.autograde(), "no result rests on a folder that grading changes"
     assert {s: row["lost"] for s, row in copy.status().items()} == {
         m.name: [m.exercise] for m in mistakes
     }

@@ -32,4 +32,4 @@ def test_without_a_supervisor_more_is_held_and_nothing_is_wrong(tmp_path):
     words = ("multiprocessing", "subprocess", "shutil", "joblib", "n_jobs", "/tmp", "chmod", "!")
     chosen = {k: v for k, v in HABITS.items() if any(word in str(v) for word in words)}
     course, held = graded(tmp_path, True, WITHOUT_LISTENER, chosen)
-    assert held > HELD and course.scores()["pool-made-once"] == STOCK["pool-made-once"]
+    assert held > HELD and course.scores()["pool-made-once"]["solve"] == 1
