@@ -152,5 +152,5 @@ def _let_go(child: Child) -> None:
     """Waits for the judge's fork to delete its folders, which need not hold up the next job."""
     with contextlib.suppress(OSError):
         child.connection.recv(1)
-    with contextlib.suppress(MachineError):
+    with contextlib.suppress(MachineError, OSError):
         child.end()

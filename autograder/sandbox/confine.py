@@ -77,7 +77,7 @@ class Confinement:
             restrict(self.rights, rules, scoped=self.abi >= SCOPES_ABI)
         # The second flag came with Linux 5.19. A process that has inherited a listener, as under
         # WSL's mirrored networking, gets no other.
-        for flags in (_NEW_LISTENER | _WAIT_KILLABLE, _NEW_LISTENER):
+        for flags in (_NEW_LISTENER | _WAIT_KILLABLE, _NEW_LISTENER) if self.supervised else ():
             header, _code = _program(self.supervised)
             if (fd := libc.syscall(self.calls["seccomp"], _SET_FILTER, flags, header)) >= 0:
                 return int(fd)

@@ -9,6 +9,7 @@ import os
 import socket
 import tempfile
 import termios
+from pathlib import Path
 
 import pyseccomp as seccomp
 from pyseccomp import EQ, MASKED_EQ, Arg
@@ -52,10 +53,10 @@ _ABSENT = """
 
 _NEW_NAMESPACE_OR_PARENT, _AT_EMPTY_PATH = 0x7E028000, 0x1000
 _IOCTLS = ("TCGETS", "TIOCGWINSZ", "FIONREAD", "FIONBIO", "FIOCLEX", "FIONCLEX")
-_FCNTLS = """
-    DUPFD DUPFD_CLOEXEC GETFD SETFD GETFL SETFL GETLK SETLK SETLKW OFD_GETLK OFD_SETLK OFD_SETLKW
-    GETPIPE_SZ SETPIPE_SZ ADD_SEALS GET_SEALS
-"""
+_FCNTLS = ("DUPFD", "DUPFD_CLOEXEC", "GETFD", "SETFD", "GETFL", "SETFL", "GETLK", "SETLK", "SETLKW")
+# Locks on open files, the size of a pipe, and seals. Not every build of Python names them.
+_NEWER_FCNTLS = (36, 37, 38, 1031, 1032, 1033, 1034)
+_PTRACE_SCOPE = Path("/proc/sys/kernel/yama/ptrace_scope")
 _PR_SET_PDEATHSIG, _PR_SET_NAME, _PR_GET_NAME = 1, 15, 16
 _HIGHEST_CALL = 512
 
@@ -88,8 +89,8 @@ class _Filter:
             self.allow("prctl", Arg(0, EQ, option))
         for name in _IOCTLS:
             self.allow("ioctl", Arg(1, EQ, getattr(termios, name)))
-        for name in _FCNTLS.split():
-            self.allow("fcntl", Arg(1, EQ, getattr(fcntl, "F_" + name)))
+        for command in (*(getattr(fcntl, "F_" + name) for name in _FCNTLS), *_NEWER_FCNTLS):
+            self.allow("fcntl", Arg(1, EQ, command))
 
     def add(self, action: int, names: str, *conditions: Arg) -> None:
         for name in names.split() if action != self.otherwise else ():
@@ -107,7 +108,13 @@ class _Filter:
 
 
 def supervised() -> str:
-    program = _Filter(seccomp.NOTIFY)
+    """Returns none where the kernel cannot pause a call, or lets no parent read a child's paths."""
+    if _PTRACE_SCOPE.exists() and int(_PTRACE_SCOPE.read_text()) > 1:
+        return ""
+    try:
+        program = _Filter(seccomp.NOTIFY)
+    except OSError:
+        return ""
     program.allow("newfstatat", Arg(3, MASKED_EQ, _AT_EMPTY_PATH, _AT_EMPTY_PATH))  # fstat
     return program.hexadecimal()
 
