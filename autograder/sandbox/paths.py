@@ -11,74 +11,22 @@ import ctypes
 import errno
 import os
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
-from autograder.sandbox.confine import Confinement, checked
-from autograder.sandbox.folders import Folders
+from autograder.sandbox.access_log import PROCESS, AccessLog
+from autograder.sandbox.confine import checked
 from autograder.sandbox.forkserver import libc
 from autograder.sandbox.notifications import Request
+from autograder.sandbox.path_calls import MOVING, OPENING, PATH_CALLS, RUNNING, PathCall
 
 _AT_FDCWD, _AT_NOFOLLOW, _AT_FOLLOW_OR_EMPTY = -100, 0x100, 0x1400
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _TEMPORARY = re.compile(r"(/tmp|/var/tmp|/dev/shm)(?:/+([^/]*)(.*))?", re.DOTALL)
 _ITS_OWN = re.compile(r"/proc/(?:thread-)?self\b|/dev(?=/fd\b)|/dev/std(in|out|err)$")
-_PROCESS = re.compile(r"/proc(?:/(\d+)(?:/.*)?)?", re.DOTALL)
 _STAT = 144 if os.uname().machine in ("x86_64", "ppc64le", "s390x") else 128
 _RESULT_BYTES = {"S": _STAT, "X": 256, "V": 120}
-_MAX_READS = 200_000  # noted for one notebook
 _TIMES_BYTES = {"t": 16, "T": 32}
-# Programs look at these as they start, or name their threads there, and do as well without.
-_HARMLESS = (
-    "/dev/tty",
-    "/sys/",
-    "/proc/",
-    "/run/",
-    "/var/run/",
-    "/etc/selinux/",
-    "/etc/pip.",
-    "/etc/xdg/",
-)
-
-
-@dataclass(frozen=True)
-class PathCall:
-    """``arguments`` has a letter for each.
-
-    d: a folder's descriptor; P, p: a path whose last link is followed, or is not; i: a number;
-    f: flags that may say not to follow; l: the flags of a link; s: text; t, T: times;
-    S, X, V, B: room for a result.
-    """
-
-    arguments: str
-    verb: str = ""  # what it is called in a refusal; none for a call that only looks
-    escapes_landlock: bool = False
-
-
-def _calls(verb: str, escapes_landlock: bool = False, **arguments: str) -> dict[str, PathCall]:
-    return {name: PathCall(each, verb, escapes_landlock) for name, each in arguments.items()}
-
-
-_OPENING = _calls("opening", open="Pii", openat="dPii", creat="Pi")
-_RUNNING = _calls("running", execve="P", execveat="dP") | _calls("entering", chdir="P")
-_MOVING = _calls("moving", rename="pp", renameat="dpdp", renameat2="dpdpi")
-_MOVING |= _calls("linking", link="pp", linkat="dpdpl")
-PATH_CALLS = {
-    **_OPENING,
-    **_RUNNING,
-    **_MOVING,
-    **_calls("", stat="PS", lstat="pS", newfstatat="dPSf", statx="dPfiX", statfs="PV"),
-    **_calls(
-        "", access="Pi", faccessat="dPi", faccessat2="dPif", readlink="pBi", readlinkat="dpBi"
-    ),
-    **_calls("making", mkdir="pi", mkdirat="dpi", mknod="pii", mknodat="dpii"),
-    **_calls("making", symlink="sp", symlinkat="sdp"),
-    **_calls("deleting", unlink="p", unlinkat="dpi", rmdir="p"),
-    **_calls("changing", True, chmod="Pi", fchmodat="dPi", fchmod="", truncate="Pi"),
-    **_calls("changing", True, utime="Pt", utimes="PT", futimesat="dPT", utimensat="dPTf"),
-}
 
 
 class Refused(OSError):
@@ -89,39 +37,14 @@ class Refused(OSError):
         self.what = what
 
 
-def _prefixes(trees: Iterable[str | Path]) -> tuple[str, ...]:
-    return tuple(os.path.join(tree, "") for tree in trees)
-
-
-def _real(path: str) -> str:
-    """Returns where an existing path leads, faster than ``os.path.realpath`` does."""
-    fd = os.open(path, os.O_PATH)
-    try:
-        return os.readlink(f"/proc/self/fd/{fd}")
-    finally:
-        os.close(fd)
-
-
 class Paths:
     """``later`` runs work that may block, such as opening a pipe, in a thread of its own."""
 
-    def __init__(
-        self,
-        rules: Confinement,
-        folders: Folders,
-        real_home: str,
-        later: Callable[[Request, Callable[[], int]], None],
-        note: Callable[[Path, str], None],
-    ) -> None:
-        self.rules, self.folders, self.later, self.note = rules, folders, later, note
-        self.writable, self.data = _prefixes(folders.writable), _prefixes(rules.data)
-        self.readable = _prefixes([*rules.readable, os.devnull]) + self.writable
-        self.tmp, self.engine = str(folders.tmp), str(Path(__file__).parents[1])
+    def __init__(self, log: AccessLog, later: Callable[[Request, Callable[[], int]], None]) -> None:
+        self.log, self.later, self.tmp = log, later, str(log.folders.tmp)
         # A folder of the real /tmp that holds the course or this sandbox stays what it is.
-        known = (*rules.readable, *rules.hidden, str(folders.root))
+        known = (*log.rules.readable, *log.rules.hidden, str(log.folders.root))
         self.kept = {match.group(1, 2) for p in known if (match := _TEMPORARY.fullmatch(p))}
-        self.stand_ins = {folders.mirror: str(folders.top), folders.home: real_home}
-        self.read: set[str] = set()
 
     def handle(self, request: Request) -> None:
         if request.name == "fchmod":
@@ -130,7 +53,7 @@ class Paths:
             flags = os.O_CREAT | os.O_WRONLY | os.O_TRUNC
             request.name, request.args = "open", [request.args[0], flags, request.args[1]]
         call = PATH_CALLS[request.name]
-        if request.name in _OPENING:
+        if request.name in OPENING:
             return self._open(request, call.arguments.index("P"))
         named = {}
         for i, letter in enumerate(call.arguments):
@@ -140,16 +63,16 @@ class Paths:
         is_private = any(self.private(path) != path for path in named.values())
         if call.arguments.startswith("s"):  # a link, which may lead into the private folder
             is_private |= self.private(target := request.text(0)) != target
-        if request.name in _RUNNING:
+        if request.name in RUNNING:
             self._note_run(call, *named.values())
-        elif is_private or call.escapes_landlock or request.name in _MOVING:
+        elif is_private or call.escapes_landlock or request.name in MOVING:
             return request.answer(self._perform(request, call, named))
         elif call.verb:
             (path,) = named.values()
             if request.name.startswith(("unlink", "rmdir")) == os.path.lexists(path):
-                self._note_write(call.verb, path)
-        elif self.data:
-            self._note_data(os.path.realpath(*named.values()), folders=False)
+                self.log.writing(call.verb, path)
+        elif self.log.data:
+            self.log.depending_on(os.path.realpath(*named.values()), folders=False)
         return request.proceed()
 
     def absolute(self, request: Request, path: str, folder: int = _AT_FDCWD) -> str:
@@ -179,8 +102,8 @@ class Paths:
             target, name = os.path.join(target, name), "."
         held.callback(os.close, fd := os.open(target, os.O_PATH))
         pinned = f"/proc/self/fd/{fd}"
-        if not (os.readlink(pinned) + "/").startswith(self.writable):
-            raise Refused("" if "__pycache__" in path else f"{verb} `{self._shown(path)}`")
+        if not (os.readlink(pinned) + "/").startswith(self.log.writable):
+            raise Refused("" if "__pycache__" in path else f"{verb} `{self.log.shown(path)}`")
         return f"{pinned}/{name}" if name else pinned
 
     def _perform(self, request: Request, call: PathCall, named: dict[int, str]) -> int:
@@ -206,7 +129,7 @@ class Paths:
                 values[letters.index("B") + 1] = len(values[letters.index("B")])
             if "chmod" in request.name:  # no program may keep the rights of whoever grades
                 values[len(letters) - 1] = request.args[len(letters) - 1] & 0o1777
-            result = checked(libc.syscall(self.rules.calls[request.name], *values))
+            result = checked(libc.syscall(self.log.rules.calls[request.name], *values))
         for i, buffer in results.items():
             request.write(i, buffer.raw[:result] if letters[i] == "B" else buffer.raw)
         return result
@@ -217,14 +140,14 @@ class Paths:
         flags, mode = request.integer(position + 1), request.args[position + 2] & 0o755
         # Before Linux 6.2, Landlock lets a read-only open truncate the file.
         if flags & os.O_TRUNC and flags & os.O_ACCMODE not in (os.O_WRONLY, os.O_RDWR):
-            raise Refused(f"emptying `{self._shown(path)}`")
+            raise Refused(f"emptying `{self.log.shown(path)}`")
         if (match := _TEMPORARY.fullmatch(path)) and match[2] in (None, "", ".") and not match[3]:
             return self.later(request, lambda: self._open_private(request, self.tmp, flags, mode))
         if self.private(path) != path:
             return self.later(request, lambda: self._open_private(request, path, flags, mode))
         if flags & _WRITING:
-            self._note_write("writing", path, follow=True)
-        elif not flags & os.O_PATH and (process := self._note_read(path)):
+            self.log.writing("writing", path, follow=True)
+        elif not flags & os.O_PATH and (process := self.log.reading(path)):
             return request.answer(self._open_process(request, process, flags))
         return request.proceed()
 
@@ -243,67 +166,18 @@ class Paths:
         """The sandbox's processes may read of each other, and find that there are no others."""
         with contextlib.ExitStack() as held:
             held.callback(os.close, pinned := os.open(path, os.O_PATH))
-            match = _PROCESS.fullmatch(os.readlink(f"/proc/self/fd/{pinned}"))
+            match = PROCESS.fullmatch(os.readlink(f"/proc/self/fd/{pinned}"))
             if not match or (match[1] and not _is_sandboxed(int(match[1]))):
                 raise Refused(number=errno.ENOENT)
             held.callback(os.close, fd := os.open(f"/proc/self/fd/{pinned}", os.O_RDONLY))
             return request.give(fd, flags)
 
-    def _note_read(self, path: str) -> str:
-        """Returns the path if it is that of a process, which Landlock knows too little to judge."""
-        try:
-            real = _real(path)
-        except FileNotFoundError:
-            self._note_data(os.path.realpath(path) if self.data else "")
-            if (outside := self._shown(path)) != path and os.path.exists(outside):
-                self._refuse("reading", outside)
-            return ""
-        except OSError:
-            return ""
-        if _PROCESS.fullmatch(real):
-            return real
-        self._note_data(real)
-        if not (real + "/").startswith(self.readable) and real not in self.rules.listable:
-            self._refuse("reading", real)
-        return ""
-
-    def _note_data(self, real: str, folders: bool = True) -> None:
-        """A result rests on the shared data that was read, or was looked for."""
-        is_new = (real + "/").startswith(self.data) and real not in self.read
-        if is_new and len(self.read) < _MAX_READS and (folders or not os.path.isdir(real)):
-            self.read.add(real)
-            self.note(self.folders.reads, real)
-
-    def _note_write(self, verb: str, path: str, follow: bool = False) -> None:
-        with contextlib.suppress(OSError):
-            folder, name = os.path.split(path.rstrip("/"))
-            real = _real(path) if follow and os.path.exists(path) else f"{_real(folder)}/{name}"
-            if real != os.devnull and not (real + "/").startswith(self.writable):
-                self._refuse(verb, real)
-
     def _note_run(self, call: PathCall, path: str) -> None:
         """No other process can run a program or change folder in the caller's place."""
         if self.private(path) != path and os.path.exists(self.private(path)):
-            self.note(self.folders.refusals, f"{call.verb} `{path}`")
+            self.log.refused(f"{call.verb} `{path}`")
         elif call is not PATH_CALLS["chdir"]:
-            self._note_read(path)
-
-    def _refuse(self, verb: str, path: str) -> None:
-        is_file = path.startswith("/") and not path.startswith("/memfd:")
-        harmless = path.startswith((*_HARMLESS, self.engine)) or "__pycache__" in path
-        if self.rules.abi and is_file and not harmless:
-            self.note(self.folders.refusals, f"{verb} `{self._shown(path)}`")
-
-    def _shown(self, path: str) -> str:
-        """Returns the place on the real disk for which ``path`` stands, if it stands for one."""
-        if path.startswith(str(self.folders.root)):
-            inside = Path(os.path.normpath(path))
-            for stand_in, real in self.stand_ins.items():
-                if inside.is_relative_to(stand_in) and not inside.is_relative_to(self.folders.work):
-                    relative = inside.relative_to(stand_in)
-                    # Whoever grades has settings of their own, which a student would not have.
-                    return path if str(relative).startswith(".") else str(real / relative)
-        return path
+            self.log.reading(path)
 
 
 def _is_sandboxed(pid: int) -> bool:

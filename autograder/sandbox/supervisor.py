@@ -7,7 +7,6 @@ parent because most systems let only an ancestor read the memory of a process.
 
 import contextlib
 import errno
-import json
 import os
 import re
 import signal
@@ -19,10 +18,12 @@ from pathlib import Path
 from typing import NoReturn
 
 from autograder.sandbox import confine, forkserver, notifications
+from autograder.sandbox.access_log import AccessLog
 from autograder.sandbox.confine import Confinement
 from autograder.sandbox.folders import Folders
 from autograder.sandbox.notifications import Request
-from autograder.sandbox.paths import PATH_CALLS, Paths, Refused
+from autograder.sandbox.path_calls import PATH_CALLS
+from autograder.sandbox.paths import Paths, Refused
 
 SIGNAL_CALLS = {"kill": 1, "tkill": 1, "tgkill": 2}  # the position of the signal
 # A stopped process uses no time and is not asleep, so it could outlast the time limit.
@@ -34,10 +35,9 @@ _MAX_ADDRESS = 107
 
 class Supervisor:
     def __init__(self, rules: Confinement, folders: Folders, real_home: str) -> None:
-        self.rules, self.folders, self.real_home = rules, folders, real_home
+        self.rules, self.folders = rules, folders
+        self.log = AccessLog(rules, folders, real_home)
         self.is_regrouped = False
-        flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
-        self.logs = {log: os.open(log, flags, 0o600) for log in (folders.refusals, folders.reads)}
 
     def start_sandbox(self, theirs: Callable[[], object]) -> bool:
         """Returns in a confined child, with whether it is supervised. This process stays outside.
@@ -53,8 +53,7 @@ class Supervisor:
             self._supervise(child, socket.recv_fds(outside, 1, 1)[1])
         forkserver.die_with_parent()
         forkserver.adopt_orphans()  # so that every process of the sandbox stays a descendant
-        for fd in self.logs.values():
-            os.close(fd)
+        self.log.close()
         with outside, inside:
             if (listener := self.rules.enter(self.folders)) is not None:
                 socket.send_fds(inside, [b"l"], [listener])
@@ -77,7 +76,7 @@ class Supervisor:
     def _listen(self, listener: int) -> None:
         notifications.hurry(listener)
         names = {number: name for name, number in self.rules.calls.items()}
-        self.paths = Paths(self.rules, self.folders, self.real_home, self._later, self._note)
+        self.paths = Paths(self.log, self._later)
         while True:
             try:
                 request = Request.receive(listener, names)
@@ -89,7 +88,7 @@ class Supervisor:
         try:
             handle(request)
         except Refused as refused:
-            self._note(self.folders.refusals, refused.what)
+            self.log.refused(refused.what)
             request.answer(error=refused.errno or errno.EACCES)
         except Exception as error:
             request.answer(error=getattr(error, "errno", None) or errno.ENOSYS)
@@ -97,10 +96,6 @@ class Supervisor:
     def _later(self, request: Request, work: Callable[[], int]) -> None:
         arguments = (request, lambda request: request.answer(work()))
         threading.Thread(target=self._attempt, args=arguments, daemon=True).start()
-
-    def _note(self, log: Path, text: str) -> None:
-        with contextlib.suppress(OSError):
-            os.write(self.logs[log], json.dumps(text).encode() + b"\n" if text else b"")
 
     def _handle(self, request: Request) -> None:
         if request.name in PATH_CALLS:

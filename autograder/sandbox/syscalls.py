@@ -14,7 +14,7 @@ from pathlib import Path
 import pyseccomp as seccomp
 from pyseccomp import EQ, MASKED_EQ, Arg
 
-from autograder.sandbox.paths import PATH_CALLS
+from autograder.sandbox.path_calls import PATH_CALLS
 from autograder.sandbox.supervisor import SIGNAL_CALLS, STOPPING
 
 _DESCRIPTORS = """
