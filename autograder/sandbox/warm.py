@@ -6,7 +6,7 @@ a fork copies memory.
 
 import contextlib
 import gc
-import importlib
+import importlib.util
 import json
 import os
 import signal
@@ -49,6 +49,21 @@ def warm(home: Path, setup: dict[str, Any]) -> None:
     seed_everything()
 
 
+def announce_ipykernel() -> None:
+    """Code tells that it is in a notebook by finding this module, which is loaded only if used."""
+    if "ipykernel" in sys.modules or not (spec := importlib.util.find_spec("ipykernel")):
+        return
+    module = sys.modules["ipykernel"] = importlib.util.module_from_spec(spec)
+
+    def load(name: str) -> Any:
+        del module.__getattr__
+        if spec.loader:
+            spec.loader.exec_module(module)
+        return getattr(module, name)
+
+    module.__getattr__ = load  # type: ignore[method-assign]
+
+
 def main(control: socket.socket, home: Path) -> None:
     setup = json.loads((home / "setup.json").read_text())
     sys.path[:] = [str(home / "public"), *setup["path"]]
@@ -57,6 +72,7 @@ def main(control: socket.socket, home: Path) -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job has it ignored
     gc.set_threshold(_ALLOCATIONS)
     warm(home, setup)
+    announce_ipykernel()
     sys.path.insert(0, "")
     forkserver.serve(control, lambda connection: guest.host_notebook(connection, setup))
     remove_tree(home)  # the owner may have been killed

@@ -41,6 +41,7 @@ def test_test_cells_may_run_programs_and_read_what_lies_around_them(tmp_path, ab
         "hidden": "pass\n### BEGIN HIDDEN TESTS\n'SEC' 'RET'\n### END HIDDEN TESTS\nassert \"'SEC'\" + \" 'RET'\" not in open('ps1.ipynb').read()",
         "link": "import os\nopen('/tmp/k', 'w').write('1'); os.symlink('/tmp/k', 'k')\nassert open('k').read() == '1'",
         "notebook": "assert type(get_ipython()).__name__ == 'ZMQInteractiveShell' and 'IPKernelApp' in get_ipython().config",
+        "kernel": "import sys\nassert sys.modules['ipykernel'].version_info\nfrom ipykernel.comm import Comm",
         "tmp": "!mkdir -p /tmp/d/e && echo 1 > /tmp/d/e/f && mv /tmp/d/e /tmp/d/g && cp -p /tmp/d/g/f .\nassert open('f').read() == '1\\n'",
     }
     source = notebook(answer("f", RIGHT), *(check(name, code) for name, code in tests.items()))
