@@ -24,7 +24,7 @@ T = TypeVar("T")
 DUMP_SECONDS = 1.0  # for a process on a busy machine to get its turn, and say where it stands
 MAX_REFUSALS = 20  # kept of one cell or test
 _FRAME = re.compile(rb'File "<cell (\d{1,6})>", line (\d{1,6})')
-_UNSEEN = "something to another process, perhaps: without a supervisor, nobody can tell"
+_UNSEEN = "something, perhaps: without a supervisor, nobody can tell"
 
 
 class Stopped(BaseException):

@@ -12,7 +12,10 @@ from autograder.sandbox import repeatable
 from autograder.sandbox.forkserver import libc
 
 _NAMED: Any = _multiprocessing.SemLock
-_STARTING = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.fork", "os.forkpty")
+# Audit events of what may be refused without an error in the notebook's own process.
+_UNSEEN = """
+    subprocess.Popen os.system os.posix_spawn os.fork os.forkpty os.chmod os.utime os.kill
+"""
 _on_unseen: list[Callable[[], object]] = []
 _pages: list[mmap.mmap] = []
 
@@ -38,8 +41,10 @@ def install(on_unseen: Callable[[], object], has_shared_memory: bool) -> None:
     if not has_shared_memory:
         _multiprocessing.SemLock = _Unnamed
 
+    events = frozenset(_UNSEEN.split())
+
     def notice(event: str, _: object) -> None:
-        if event in _STARTING and not repeatable.is_copying():
+        if event in events and not repeatable.is_copying():
             on_unseen()
 
     sys.addaudithook(notice)

@@ -47,10 +47,10 @@ def work(habit, classic, off="def off(numbers): return solve(numbers) + 1"):
     )
 
 
-def make_class(root, classic, habits=HABITS, config=""):
+def make_class(root, classic):
     source = work({"answer": SOLUTION}, classic, "def off(numbers): return solve(numbers)")
     tests = HIDDEN.format("solve") + HIDDEN.format("off")
-    course = Course.make(root, classic, source, tests, "c.Execute.timeout = 60\n" + config)
-    for name, habit in habits.items():
+    course = Course.make(root, classic, source, tests, "c.Execute.timeout = 60\n")
+    for name, habit in HABITS.items():
         course.submit(name, work(habit, classic))
     return course

@@ -7,12 +7,12 @@ from machines import WITHOUT_LISTENER, with_landlock_abi
 HELD = {"loopback-http-server"}  # there is no network, not even this machine's own
 
 
-def graded(root, classic, prefix, habits=HABITS):
-    course = make_class(root, classic, habits)
+def graded(root, classic, prefix):
+    course = make_class(root, classic)
     course.autograde(ok=False, prefix=prefix)
     scores = course.scores()
-    held = {name for name in habits if None in scores[name].values()}
-    for name in habits:
+    held = {name for name in HABITS if None in scores[name].values()}
+    for name in HABITS:
         assert all(score in (None, STOCK[name][k]) for k, score in scores[name].items()), name
     return course, held
 
@@ -29,7 +29,5 @@ def test_each_habit_gets_stocks_score_or_is_held_and_named(tmp_path, classic, ab
 
 
 def test_without_a_supervisor_more_is_held_and_nothing_is_wrong(tmp_path):
-    words = ("multiprocessing", "subprocess", "shutil", "joblib", "n_jobs", "/tmp", "chmod", "!")
-    chosen = {k: v for k, v in HABITS.items() if any(word in str(v) for word in words)}
-    course, held = graded(tmp_path, True, WITHOUT_LISTENER, chosen)
+    course, held = graded(tmp_path, True, WITHOUT_LISTENER)
     assert held > HELD and course.scores()["pool-made-once"]["solve"] == 1
