@@ -9,7 +9,8 @@ from habits import STOCK, make_class
 from toy import BIN
 
 
-def test_stock_nbgrader_gives_the_expected_scores(tmp_path):
+def test_stock_nbgrader_gives_the_expected_scores(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTEST_CURRENT_TEST")  # with it, a kernel's stdout has no descriptor
     course = make_class(tmp_path / "course", classic=True)
     course.put("nbgrader_config.py", "c = get_config()\nc.Execute.timeout = 60\n")
     (home := tmp_path / "home").mkdir()
